@@ -1,0 +1,31 @@
+#include <pybind11/pybind11.h>
+
+#include "facsfast/runtime.hpp"
+
+namespace facsfast::bindings {
+
+void bind_runtime(pybind11::module_& module);
+void bind_pose(pybind11::module_& module);
+void bind_rbf(pybind11::module_& module);
+void bind_warp(pybind11::module_& module);
+void bind_gabor(pybind11::module_& module);
+void bind_svm(pybind11::module_& module);
+void bind_hmm(pybind11::module_& module);
+void bind_model_file(pybind11::module_& module);
+void bind_pipeline(pybind11::module_& module);
+
+}  // namespace facsfast::bindings
+
+PYBIND11_MODULE(_core, module) {
+  using namespace facsfast::bindings;
+  facsfast::instruction_set();  // a wrong FACSFAST_SIMD fails the import, not some later call
+  bind_runtime(module);
+  bind_pose(module);
+  bind_rbf(module);
+  bind_warp(module);
+  bind_gabor(module);
+  bind_svm(module);
+  bind_hmm(module);
+  bind_model_file(module);
+  bind_pipeline(module);
+}

@@ -1,0 +1,7 @@
+#include "bindings/arrays.hpp"
+
+namespace facsfast::bindings {
+
+void bind_pose(py::module_&) {}
+
+}  // namespace facsfast::bindings
