@@ -7,6 +7,7 @@ namespace facsfast::bindings {
 void bind_runtime(pybind11::module_& module);
 void bind_pose(pybind11::module_& module);
 void bind_rbf(pybind11::module_& module);
+void bind_image(pybind11::module_& module);
 void bind_warp(pybind11::module_& module);
 void bind_gabor(pybind11::module_& module);
 void bind_svm(pybind11::module_& module);
@@ -22,6 +23,7 @@ PYBIND11_MODULE(_core, module) {
   bind_runtime(module);
   bind_pose(module);
   bind_rbf(module);
+  bind_image(module);
   bind_warp(module);
   bind_gabor(module);
   bind_svm(module);

@@ -1,0 +1,116 @@
+"""Finds and follows the 468 points of MediaPipe's face mesh."""
+
+import math
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facsfast.video.detection import FaceDetector
+from facsfast.video.network import Network, Square, to_picture
+from facsfast.video.picture import Picture
+
+_OUTER_EYE_CORNERS = (33, 263)
+_MARGIN = 1.5
+_SMALLEST_CROP = 16  # pixels
+_MOST_PASSES = 3
+_FAR_SEARCH_EVERY = 4  # frames, once a face has been absent for as many
+
+
+class Landmarks(NamedTuple):
+    points: NDArray[np.float64]
+    """(468, 2) pixels."""
+    depths: NDArray[np.float32]
+    """(468,) the network's estimate, away from the camera, on the scale of the pixels."""
+    confidence: float
+    square: Square
+    """The crop that these points call for."""
+
+
+class LandmarkFinder:
+    """`find` takes a still; `follow` takes the frames of one video, in order."""
+
+    def __init__(self) -> None:
+        self._mesh = Network("face_landmark")
+        self._near = FaceDetector.near()
+        self._square: Square | None = None
+        self._frames_without = 0
+
+    @cached_property
+    def _far(self) -> FaceDetector:
+        return FaceDetector.far()
+
+    def find(self, picture: Picture) -> list[Landmarks]:
+        """Every face, the largest first."""
+        faces: list[Landmarks] = []
+        for square in self._candidates(picture, far=True):
+            if not any(_same_face(square, face.square) for face in faces):
+                found = self.refine(picture, square, least_passes=2)
+                if found and not any(_same_face(found.square, face.square) for face in faces):
+                    faces.append(found)
+        return sorted(faces, key=lambda face: -face.square.side)
+
+    def follow(self, picture: Picture) -> Landmarks | None:
+        """The face of the frame before or, once that is lost, the largest one."""
+        found = self.refine(picture, self._square) if self._square else None
+        if found is None:
+            absent = self._frames_without
+            far = absent < _FAR_SEARCH_EVERY or absent % _FAR_SEARCH_EVERY == 0
+            tries = (self.refine(picture, s, least_passes=2) for s in self._candidates(picture, far))
+            found = next(filter(None, tries), None)
+        self._square = found.square if found else None
+        self._frames_without = 0 if found else self._frames_without + 1
+        return found
+
+    def refine(self, picture: Picture, square: Square, least_passes: int = 1) -> Landmarks | None:
+        """Runs the mesh on `square`, and again while the face proves to be off its centre."""
+        for passes in range(1, _MOST_PASSES + 1):
+            found = self._run_mesh(picture, square)
+            if found is None or (passes >= least_passes and _well_framed(square, found.square)):
+                break
+            square = found.square
+        return found
+
+    def _candidates(self, picture: Picture, far: bool) -> Iterator[Square]:
+        yield from self._near.detect(picture)
+        if far:
+            yield from self._far.detect(picture)
+
+    def _run_mesh(self, picture: Picture, square: Square) -> Landmarks | None:
+        if square.side < _SMALLEST_CROP:
+            return None
+        affine = square.affine(self._mesh.side)
+        self._mesh.load(picture, affine)
+        mesh, presence = self._mesh.run()
+        logit = presence.item()
+        if not logit > 0:
+            return None
+        mesh = mesh.reshape(-1, 3)
+        points = to_picture(mesh[:, :2], affine)
+        depths = mesh[:, 2] * (square.side / self._mesh.side)
+        return Landmarks(points, depths, 1 / (1 + math.exp(-logit)), _square_around(points))
+
+
+def _square_around(points: NDArray[np.float64]) -> Square:
+    across, down = (points[_OUTER_EYE_CORNERS[1]] - points[_OUTER_EYE_CORNERS[0]]).tolist()
+    angle = math.atan2(down, across)
+    cos, sin = math.cos(angle), math.sin(angle)
+    upright = np.array([[cos, sin], [-sin, cos]]) @ points.T
+    (left, top), (right, bottom) = upright.min(axis=1).tolist(), upright.max(axis=1).tolist()
+    x, y = (left + right) / 2, (top + bottom) / 2
+    side = _MARGIN * max(right - left, bottom - top)
+    return Square(cos * x - sin * y, sin * x + cos * y, side, angle)
+
+
+def _well_framed(used: Square, wanted: Square) -> bool:
+    return (
+        math.hypot(used.x - wanted.x, used.y - wanted.y) < 0.06 * used.side
+        and abs(wanted.side / used.side - 1) < 0.12
+        and abs(math.remainder(used.angle - wanted.angle, math.tau)) < 0.2
+    )
+
+
+def _same_face(first: Square, second: Square) -> bool:
+    return math.hypot(first.x - second.x, first.y - second.y) < max(first.side, second.side) / 4
