@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from facsfast import _core
+
 Plane = NDArray[Any]
 
 _RGB_MIX = np.eye(3, 4, dtype=np.float32) / 255
@@ -24,6 +26,12 @@ class Picture:
     @property
     def shape(self) -> tuple[int, int]:
         return self.image.shape[0], self.image.shape[1]
+
+    def crop(self, affine: NDArray[np.float64], side: int) -> NDArray[np.float32]:
+        """(side, side, 3) RGB in 0-1; `affine` maps its pixels to the picture's."""
+        pixels = np.empty((side, side, 3), np.float32)
+        _core.ColourCropper(side).crop(self.planes, affine, self.mix, pixels)
+        return pixels
 
     @classmethod
     def from_array(cls, rgb: ArrayLike, name: str = "rgb") -> "Picture":

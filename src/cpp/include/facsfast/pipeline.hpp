@@ -1,0 +1,101 @@
+// The one path for a frame: pose, warp, normalise, Gabor, SVM, HMM, then rows and events.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "facsfast/events.hpp"
+#include "facsfast/image.hpp"
+#include "facsfast/model.hpp"
+#include "facsfast/pose.hpp"
+
+namespace facsfast {
+
+struct PipelineSettings {
+  // Off, a frame is coded at once, from the past alone, and nothing is allocated. On, it is held
+  // back until the resting level can be centred on it and the HMMs can see what follows.
+  bool look_ahead = false;
+  std::optional<Camera> camera;
+  // Each unit's level in a neutral picture of the person. Empty: adapt to the person.
+  std::vector<float> neutral_levels;
+};
+
+struct CodedFrame {
+  Moment moment;
+  double confidence;
+  std::optional<Pose> pose;         // empty if there was no face to measure
+  std::span<const UnitCode> units;  // empty likewise
+  std::span<const Event> ended;     // the events that are now complete
+};
+
+// Follows one face. The model must outlive it. After each push() and after finish(), call pop()
+// until it returns nothing.
+class Pipeline {
+ public:
+  explicit Pipeline(const Model& model, PipelineSettings settings = {});
+
+  // `landmarks` is x, y for each point of the model's head, or empty if there is no face. A jump of
+  // the head, a long absence or time running backwards starts a new person.
+  void push(const ImageView& image, std::span<const double> landmarks, double time,
+            double confidence = 1);
+
+  // The second half alone, for SVM margins that are already known; empty if there is no face.
+  void push_margins(std::span<const float> margins, double time);
+
+  // No more frames follow, so those held back are ready.
+  void finish() { finished_ = true; }
+
+  // The next frame that is ready. Its views last until the next call.
+  std::optional<CodedFrame> pop();
+
+  // After the last frame has been popped: ends the events that are still open.
+  std::span<const Event> end_events();
+
+  const Model& model() const { return *model_; }
+
+ private:
+  struct Held {
+    double time, confidence;
+    std::optional<Pose> pose;
+    std::int64_t person;
+  };
+  struct Unit {
+    RestingLevel rest;
+    UnitCoder coder;
+    std::int64_t next_to_add = 0;
+  };
+  struct Sighting {
+    double time, x, y, size;
+  };
+
+  void follow_person(std::span<const double> landmarks, double time);
+  void hold(double time, double confidence, const std::optional<Pose>& pose,
+            std::span<const float> margins);
+  UnitCode code_unit(std::size_t index);
+  std::size_t slot(std::int64_t frame) const {
+    return static_cast<std::size_t>(frame) % held_.size();
+  }
+
+  const Model* model_;
+  PipelineSettings settings_;
+  double delay_ = 0;
+  FeatureExtractor extractor_;
+  std::vector<Unit> units_;
+  std::vector<float> margins_;
+  std::optional<Sighting> last_sighting_;
+  std::int64_t person_ = 0, coded_person_ = 0;
+
+  // A ring of the frames popped_ to pushed_, with a level per unit.
+  std::vector<Held> held_;
+  std::vector<float> levels_;
+  std::int64_t popped_ = 0, pushed_ = 0;
+  bool finished_ = false;
+
+  std::vector<UnitCode> codes_;
+  std::vector<Event> ended_;
+};
+
+}  // namespace facsfast

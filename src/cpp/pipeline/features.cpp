@@ -1,0 +1,123 @@
+#include "facsfast/features.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "facsfast/normalize.hpp"
+#include "kernels/finite.hpp"
+#include "kernels/normalize.hpp"
+#include "pipeline/stored.hpp"
+#include "warp/rays.hpp"
+
+namespace facsfast {
+namespace {
+
+constexpr double shape_stiffness = 0.05;  // landmarks err with the pose, so trust only wide turns
+constexpr double least_visible_share = 0.5;
+constexpr double least_eye_distance = 4;  // pixels
+constexpr double lens_lengthening = 20;   // leaves under 1% of perspective across a face
+
+FrontalWarp stored_warp(const NamedArrays& arrays) {
+  return {Head(arrays.get<double>("head/points"), arrays.get<std::int32_t>("head/rigid"),
+               stored_number(arrays, "head/eye_distance")),
+          {stored_count(arrays, "crop/rows"), stored_count(arrays, "crop/columns"),
+           stored_number(arrays, "crop/eye_distance"), stored_number(arrays, "crop/eye_height")}};
+}
+
+GaborBank stored_bank(const NamedArrays& arrays, const Crop& crop) {
+  const std::span wavelengths = arrays.get<double>("gabor/wavelengths");
+  GaborSettings settings;
+  settings.rows = crop.rows;
+  settings.columns = crop.columns;
+  settings.wavelengths.assign(wavelengths.begin(), wavelengths.end());
+  settings.orientations = stored_count(arrays, "gabor/orientations");
+  settings.stride = stored_count(arrays, "gabor/stride");
+  settings.envelope = stored_number(arrays, "gabor/envelope");
+  return GaborBank(settings);
+}
+
+// A wrong guess at the lens turns the head by its angle from the axis, and crops move the axis.
+// A long lens makes the rotation relative to the line of sight, whatever the true lens was.
+// Before lengthening, the focal length is OpenFace's guess, so that depths are comparable.
+Camera distant_camera(const ImageView& image) {
+  const auto width = static_cast<double>(image.columns), height = static_cast<double>(image.rows);
+  const double focal = lens_lengthening * 250 * (width / 640 + height / 480);
+  return {focal, focal, (width - 1) / 2, (height - 1) / 2};
+}
+
+}  // namespace
+
+FeaturePlan::FeaturePlan(const NamedArrays& arrays)
+    : warp(stored_warp(arrays)),
+      gabor(stored_bank(arrays, warp.crop())),
+      appearance_gain(stored<float>(arrays, "features/gains", 3)[0]),
+      geometry_gain(stored<float>(arrays, "features/gains", 3)[1]),
+      view_gain(stored<float>(arrays, "features/gains", 3)[2]) {
+  require(size() <= 20'000'000, "the model has more than 20 million features");
+}
+
+FeatureExtractor::FeatureExtractor(const FeaturePlan& plan)
+    : plan_(&plan),
+      filter_(plan.warp.head().rigid_points(), Camera{1, 1, 0, 0}),
+      shape_(plan.warp.head().rigid_points(), shape_stiffness),
+      warper_(plan.warp),
+      rigid_(2 * plan.warp.head().rigid().size()),
+      face_(plan.warp.crop().rows * plan.warp.crop().columns),
+      features_(plan.size()),
+      scratch_(plan.gabor.scratch_size()) {}
+
+void FeatureExtractor::reset() {
+  filter_.reset();
+  shape_.reset();
+}
+
+std::optional<Pose> FeatureExtractor::extract(const ImageView& image,
+                                              std::span<const double> landmarks,
+                                              const std::optional<Camera>& camera) {
+  const Head& head = plan_->warp.head();
+  require_size(landmarks.size(), 2 * head.size(), "landmarks");
+  const auto plausible = [](double value) { return std::abs(value) <= 4 * largest_image_side; };
+  if (!std::ranges::all_of(landmarks, plausible)) return {};
+  for (std::size_t i = 0; i < head.rigid().size(); ++i) {
+    std::copy_n(&landmarks[2 * static_cast<std::size_t>(head.rigid()[i])], 2, &rigid_[2 * i]);
+  }
+
+  const Camera lens = camera ? *camera : distant_camera(image);
+  filter_.set_camera(lens);
+  filter_.set_points(shape_.points());
+  std::optional<Pose> pose = filter_.step(rigid_);
+  if (!pose || filter_.state() == TrackingState::coasting ||
+ lens.fx * head.eye_distance() < least_eye_distance * pose->translation[2] ||
+      !warper_.place(*pose, lens, shape_.points(), rigid_) ||
+      warper_.visible_share(image) < least_visible_share) {
+    filter_.reset();
+    return {};
+  }
+  warper_.sample(image, face_);
+  describe(landmarks, *pose);
+  if (!active<FiniteKernels>().floats(features_.data(), features_.size())) return {};
+  shape_.add_view(rigid_, *pose, lens);
+  if (!camera) pose->translation[2] /= lens_lengthening;
+  return pose;
+}
+
+void FeatureExtractor::describe(std::span<const double> landmarks, const Pose& pose) {
+  const std::span appearance = std::span(features_).first(plan_->gabor.output_size());
+  normalize(face_, face_, face_);
+  plan_->gabor.energy(face_, appearance, scratch_);
+  active<NormalizeKernels>().square_root(appearance.data(), appearance.size(),
+                                         plan_->appearance_gain);
+
+  const std::span geometry =
+      std::span(features_).subspan(appearance.size(), plan_->geometry_size());
+  warper_.displacements(landmarks, geometry);
+  for (float& value : geometry) value *= plan_->geometry_gain;
+
+  const Vec3 eye = normalized(camera_position(pose));
+  const double x = eye[0], y = eye[1];
+  std::ranges::transform(std::array{x, y, x * x, y * y, x * y},
+                         std::span(features_).last(FeaturePlan::view_size).begin(),
+                         [&](double term) { return static_cast<float>(term) * plan_->view_gain; });
+}
+
+}  // namespace facsfast

@@ -1,0 +1,5 @@
+"""``python -m facsfast``."""
+
+from facsfast.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,87 @@
+"""From a video file to its frame table and event table."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from facsfast.model import Model, ModelSource, as_model
+from facsfast.pipeline import Coded, Pipeline
+from facsfast.runtime import get_num_threads
+from facsfast.tables import Columns, event_columns, frame_columns
+
+_FRAMES_PER_RUN = 256
+
+
+@dataclass(frozen=True)
+class Result:
+    frames: Columns
+    """Column name to array, a row for each frame. With no face, measurements are NaN."""
+    events: Columns
+    """Column name to array, a row for each event, in order of onset."""
+    scores: dict[str, NDArray[np.float64]]
+    """Each unit's continuous score in each frame; 1 is the threshold of presence."""
+
+
+def analyze(
+    path: str | os.PathLike[str],
+    model: ModelSource = None,
+    *,
+    camera_matrix: ArrayLike | None = None,
+    progress: bool = False,
+) -> Result:
+    """Codes the main face in a local video file.
+
+    Parameters
+    ----------
+    model : Model or path, optional
+        The shipped model by default.
+    camera_matrix : (3, 3) array, optional
+        For the upright frame. Without it, rotation is relative to the line of sight.
+    progress : bool
+        Show a progress bar, if standard error is a terminal.
+
+    Raises
+    ------
+    OSError
+        If the file cannot be opened.
+    ValueError
+        If it is empty, damaged or not a video.
+    """
+    model = as_model(model)
+    runs = list(code_video(path, model, camera_matrix=camera_matrix, progress=progress))
+    parts = [frame_columns(run, model.units) for run in runs]
+    scores = np.concatenate([run.scores for run in runs])
+    return Result(
+        {name: np.concatenate([part[name] for part in parts]) for name in parts[0]},
+        event_columns(event for run in runs for event in run.events),
+        dict(zip(model.units, scores.T.copy(), strict=True)),
+    )
+
+
+def code_video(
+    path: str | os.PathLike[str],
+    model: Model,
+    *,
+    camera_matrix: ArrayLike | None = None,
+    progress: bool = False,
+) -> Iterator[Coded]:
+    """`analyze` as a stream of runs of frames, in constant memory."""
+    from facsfast.video.decoding import Video
+    from facsfast.video.landmarks import LandmarkFinder
+    from facsfast.video.progress import progress_bar
+
+    pipeline = Pipeline(model, look_ahead=True, camera_matrix=camera_matrix)
+    with Video(path, get_num_threads()) as video:
+        finder = LandmarkFinder()
+        for count, (picture, time) in enumerate(progress_bar(video) if progress else video, 1):
+            face = finder.follow(picture)
+            if face is None:
+                pipeline.push(picture.image, None, time, 0.0)
+            else:
+                pipeline.push(picture.image, face.points, time, face.confidence)
+            if count % _FRAMES_PER_RUN == 0:
+                yield pipeline.take()
+    yield pipeline.take(finish=True)

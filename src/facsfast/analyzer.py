@@ -1,0 +1,156 @@
+"""Action units of a live stream of frames, and of still pictures."""
+
+import math
+import threading
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from facsfast.model import Model, ModelSource, as_model
+from facsfast.pipeline import Coded, Event, Pipeline
+from facsfast.pose import Pose
+
+if TYPE_CHECKING:
+    from facsfast.video.landmarks import LandmarkFinder, Landmarks
+
+_this_thread = threading.local()
+
+
+@dataclass(frozen=True, slots=True)
+class Face:
+    """One face in one picture. The dictionaries' keys are like ``AU01``."""
+
+    face_id: int
+    confidence: float
+    pose: Pose
+    landmarks: NDArray[np.float64]
+    """(468, 2) pixels, in MediaPipe's order."""
+    scores: dict[str, float]
+    """Higher is more evidence: 0 is the person at rest, and 1 the threshold of presence."""
+    present: dict[str, bool]
+    intensity: dict[str, float]
+    """1 to 5 when present, and below 1 when not."""
+
+
+class Analyzer:
+    """Codes the main face in a stream, each frame at once and from the past alone.
+
+    One analyzer serves one stream, on one thread at a time.
+
+    Parameters
+    ----------
+    model : Model or path, optional
+        The shipped model by default.
+    neutral : picture, optional
+        The person at rest. Without it, the analyzer adapts to whoever it sees.
+    camera_matrix : (3, 3) array, optional
+        Without it, rotation is relative to the line of sight.
+    """
+
+    def __init__(
+        self,
+        model: ModelSource = None,
+        *,
+        neutral: ArrayLike | None = None,
+        camera_matrix: ArrayLike | None = None,
+    ) -> None:
+        from facsfast.video.landmarks import LandmarkFinder
+        from facsfast.video.picture import Picture
+
+        self.model = as_model(model)
+        levels = _neutral_levels(self.model, neutral, camera_matrix)
+        self._pipeline = Pipeline(self.model, camera_matrix=camera_matrix, neutral_levels=levels)
+        self._finder = LandmarkFinder()
+        self._as_picture = Picture.from_array
+        self._events: list[Event] = []
+
+    def process(self, rgb: ArrayLike, timestamp: float) -> list[Face]:
+        """The face in the next frame, or an empty list. `timestamp` is in seconds.
+
+        `rgb` is (rows, columns, 3), RGBA or grey, as uint8, or floats in 0-1 or 0-255.
+        """
+        if not math.isfinite(timestamp):
+            raise ValueError("timestamp must be finite")
+        picture = self._as_picture(rgb)
+        found = self._finder.follow(picture)
+        self._pipeline.push(picture.image, found.points if found else None, timestamp)
+        coded = self._pipeline.take()
+        self._events += coded.events
+        return [_face(0, found, coded, self.model)] if found and coded.success[0] else []
+
+    def take_events(self, finish: bool = False) -> list[Event]:
+        """The events that have ended since the last call; with `finish`, those still open too."""
+        events, self._events = self._events + self._pipeline.take(finish).events, []
+        return events
+
+
+def analyze_image(
+    rgb: ArrayLike,
+    neutral: ArrayLike | None = None,
+    *,
+    model: ModelSource = None,
+    camera_matrix: ArrayLike | None = None,
+) -> list[Face]:
+    """Every face in a still, the largest first.
+
+    `rgb` is (rows, columns, 3), RGBA or grey, as uint8, or floats in 0-1 or 0-255. `neutral` is a
+    picture of the largest face's owner at rest, which makes subtle actions measurable.
+    """
+    model = as_model(model)
+    levels = _neutral_levels(model, neutral, camera_matrix)
+    coded = _code_still(model, rgb, "rgb", camera_matrix, levels)
+    return [_face(index, *pair, model) for index, pair in enumerate(coded)]
+
+
+def _code_still(
+    model: Model,
+    rgb: ArrayLike,
+    name: str,
+    camera_matrix: ArrayLike | None,
+    neutral_levels: ArrayLike | None = None,
+) -> list[tuple["Landmarks", Coded]]:
+    from facsfast.video.picture import Picture
+
+    picture = Picture.from_array(rgb, name)
+    faces: list[tuple[Landmarks, Coded]] = []
+    for found in _still_finder().find(picture):
+        levels = None if faces else neutral_levels
+        pipeline = Pipeline(model, camera_matrix=camera_matrix, neutral_levels=levels)
+        pipeline.push(picture.image, found.points, 0.0)
+        coded = pipeline.take()
+        if coded.success[0]:
+            faces.append((found, coded))
+    return faces
+
+
+def _still_finder() -> "LandmarkFinder":
+    """Loading the networks costs more than a still does, so each thread keeps a set."""
+    from facsfast.video.landmarks import LandmarkFinder
+
+    if not hasattr(_this_thread, "finder"):
+        _this_thread.finder = LandmarkFinder()
+    finder: LandmarkFinder = _this_thread.finder
+    return finder
+
+
+def _neutral_levels(
+    model: Model, neutral: ArrayLike | None, camera_matrix: ArrayLike | None
+) -> ArrayLike | None:
+    if neutral is None:
+        return None
+    faces = _code_still(model, neutral, "neutral", camera_matrix)
+    if not faces:
+        raise ValueError("neutral shows no face")
+    levels: NDArray[np.float64] = faces[0][1].levels[0]
+    return levels
+
+
+def _face(face_id: int, found: "Landmarks", coded: Coded, model: Model) -> Face:
+    scores, present, intensity = (
+        dict(zip(model.units, values[0].tolist(), strict=True))
+        for values in (coded.scores, coded.present > 0, coded.intensity)
+    )
+    pose = Pose(coded.poses[0])
+    return Face(face_id, found.confidence, pose, found.points, scores, present, intensity)

@@ -1,0 +1,79 @@
+"""A trained model, and the shipped one."""
+
+import os
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facsfast import _core
+from facsfast.head import Head
+from facsfast.model_file import read_arrays, to_bytes, write_arrays
+
+Arrays = Mapping[str, Any]
+
+SHIPPED_FILE = Path(__file__).parent / "models" / "shipped.facsfast"
+
+
+class Model:
+    """Feature settings, SVMs and HMMs. It never changes, so threads may share one.
+
+    `arrays` holds what ``docs/model-file.md`` lists.
+    """
+
+    def __init__(self, arrays: Arrays) -> None:
+        self.core = _core.Model(to_bytes(arrays))
+        self.arrays: Arrays = MappingProxyType(
+            {name: _frozen(value) for name, value in arrays.items()}
+        )
+        self.units: tuple[str, ...] = tuple(arrays["units"].split(" "))
+        """The action units' names, such as ``AU12``."""
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Model":
+        """Reads a model file. A damaged or foreign one raises `ValueError`."""
+        arrays = read_arrays(path)
+        try:
+            return cls(arrays)
+        except ValueError as error:
+            raise ValueError(f"{path}: not a usable model: {error}") from None
+
+    @staticmethod
+    @cache
+    def shipped() -> "Model":
+        """The default model."""
+        return Model.load(SHIPPED_FILE)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        write_arrays(path, self.arrays)
+
+    @property
+    def head(self) -> Head:
+        """The generic head, whose points are the landmarks that the model takes."""
+        arrays = self.arrays
+        eye_distance = np.asarray(arrays["head/eye_distance"]).item()
+        return Head(arrays["head/points"].reshape(-1, 3), arrays["head/rigid"], eye_distance)
+
+    def __reduce__(self) -> tuple[type["Model"], tuple[Arrays]]:
+        return type(self), (dict(self.arrays),)
+
+
+ModelSource = Model | str | os.PathLike[str] | None
+
+
+def as_model(source: ModelSource) -> Model:
+    if source is None:
+        return Model.shipped()
+    return source if isinstance(source, Model) else Model.load(source)
+
+
+def _frozen(value: object) -> str | NDArray[Any]:
+    if isinstance(value, str):
+        return value
+    array = np.array(value)
+    array.flags.writeable = False
+    return array

@@ -1,0 +1,1 @@
+"""The recipe of the shipped model. Run it with ``python -m facsfast.training``."""

@@ -1,0 +1,69 @@
+"""ICT-FaceKit's expression shapes, carried over to the generic face."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.interpolate import griddata
+from scipy.ndimage import gaussian_filter
+
+from facsfast.rbf import Rbf
+from facsfast.synthesis.expression import Shape, pull
+from facsfast.synthesis.portrait import Floats
+from facsfast.warp import remap
+
+# Each action as a mix of ICT's shapes, both sides together.
+_MIXES = {
+    "AU01": {"browInnerUp": 1.3},
+    "AU02": {"browOuterUp": 0.9},
+    "AU04": {"browDown": 1.0},
+    "AU05": {"eyeWide": 0.6},
+    "AU06": {"cheekSquint": 1.0},
+    "AU07": {"eyeSquint": 1.0},
+    "AU12": {"mouthSmile": 0.8},
+    "AU15": {"mouthFrown": 0.7},
+    "AU18": {"mouthPucker": 0.6},
+    "AU20": {"mouthStretch": 0.6},
+}
+# Points of the 68-point layout, and the mesh's points that they coincide with: the jaw, brows,
+# nose, eyes and mouth.
+_MATCHES = {
+    0: 127, 4: 58, 8: 152, 12: 288, 16: 356,
+    17: 70, 19: 105, 21: 107, 22: 336, 24: 334, 26: 300,
+    27: 168, 30: 4, 33: 2,
+    36: 33, 37: 160, 38: 158, 39: 133, 40: 153, 41: 144,
+    42: 362, 43: 385, 44: 387, 45: 263, 46: 373, 47: 380,
+    48: 61, 51: 0, 54: 291, 57: 17,
+}  # fmt: skip
+_FACE_VERTICES = 9409
+_LEFT, _TOP, _STEP, _NODES = -110, -110, 2, 130  # mm
+
+
+@dataclass(frozen=True)
+class _SampledShape:
+    planes: Floats
+
+    def __call__(self, x: Floats, y: Floats) -> Floats:
+        xs, ys = (x - _LEFT) / _STEP, (y - _TOP) / _STEP
+        return np.stack([remap(plane, xs, ys) for plane in self.planes])
+
+
+def load_shapes(file: Path, head_points: NDArray[np.float64]) -> dict[str, Shape]:
+    with np.load(file) as kit:
+        to_head_axes = np.array([10.0, -10.0, -10.0])
+        vertices = kit["vertices"][:_FACE_VERTICES] * to_head_axes
+        offsets = kit["expression_deltas"][:, :_FACE_VERTICES] * to_head_axes
+        names = [name.split("_")[0] for name in kit["expression_names"]]
+        anchors = vertices[kit["landmarks68"][list(_MATCHES)]]
+    placed = Rbf(anchors, head_points[list(_MATCHES.values())], "linear")(vertices)
+    nodes = np.mgrid[:_NODES, :_NODES][::-1].transpose(1, 2, 0) * _STEP + [_LEFT, _TOP]
+    front = placed[:, 2] < 60
+
+    # ICT's frown moves mostly the middle of the brow; many people knit its inner end.
+    shapes: dict[str, Shape] = {"knit": pull((14, -20), (16, 20), (-2.5, 3))}
+    for action, mix in _MIXES.items():
+        moves = np.tensordot([mix.get(name, 0) for name in names], offsets, 1)
+        field = griddata(placed[front, :2], moves[front], nodes, fill_value=0).transpose(2, 0, 1)
+        shapes[action] = _SampledShape(gaussian_filter(field, (0, 0.7, 0.7)).astype(np.float32))
+    return shapes
