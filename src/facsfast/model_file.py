@@ -1,0 +1,67 @@
+"""The container of a model file: named arrays and texts under a version and a checksum."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING, Any
+
+from facsfast import _core
+
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+    from numpy.typing import ArrayLike, NDArray
+
+
+def to_bytes(mapping: Mapping[str, ArrayLike | str]) -> bytes:
+    """The model file that holds `mapping`. Equal contents give equal bytes, in any order.
+
+    A `str` is stored as UTF-8, float16 and float32 as float32, other floats as float64, and
+    integers and booleans as int32. An integer that does not fit raises `ValueError`.
+
+    Examples
+    --------
+    >>> to_bytes({"weights": [0.5, 2.0], "kernel": "linear"})[:8]
+    b'FACSFAST'
+    """
+    return _core.serialize_arrays(dict(mapping))
+
+
+def write_arrays(path: str | os.PathLike[str], mapping: Mapping[str, ArrayLike | str]) -> None:
+    """Write `to_bytes(mapping)` to `path`. A failure leaves any old file whole."""
+    contents = to_bytes(mapping)
+    target = os.path.realpath(path)  # write through a link, as open() would
+    draft = os.path.join(os.path.dirname(target), f".facsfast-{os.urandom(8).hex()}.part")
+    try:
+        with open(draft, "xb") as file:
+            file.write(contents)
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(draft, target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
+    finally:
+        if os.path.exists(draft):
+            os.remove(draft)
+
+
+def read_arrays(path: str | os.PathLike[str]) -> dict[str, NDArray[Any] | str]:
+    """The arrays and texts of a model file, sorted by name.
+
+    Raises
+    ------
+    OSError
+        If the file cannot be read; `FileNotFoundError` if there is none.
+    ValueError
+        If it is empty, not a model file, newer than this facsfast, over 1 GiB, truncated or
+        corrupt. The message says which.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     write_arrays(f"{folder}/tiny.model", {"weights": [0.5, 2.0], "kernel": "linear"})
+    ...     read_arrays(f"{folder}/tiny.model")
+    {'kernel': 'linear', 'weights': array([0.5, 2. ])}
+    """
+    return _core.read_arrays(path)
