@@ -1,7 +1,81 @@
+#include "facsfast/svm.hpp"
+
+#include <pybind11/native_enum.h>
+
 #include "bindings/arrays.hpp"
 
 namespace facsfast::bindings {
+namespace {
 
-void bind_svm(py::module_&) {}
+Svm make_svm(const SvmKernel& kernel, py::handle vectors_in, py::handle coefficients_in,
+             py::handle intercepts_in) {
+  const auto vectors = input<float>(vectors_in, "vectors", {any_length, any_length});
+  const auto coefficients =
+      input<float>(coefficients_in, "coefficients", {any_length, vectors.shape(0)});
+  const auto intercepts = input<float>(intercepts_in, "intercepts", {coefficients.shape(0)});
+  return without_gil([&] {
+    return Svm(kernel, length(vectors, 1), view(vectors), view(coefficients), view(intercepts));
+  });
+}
+
+Array<float> decide(const Svm& svm, py::handle samples_in, py::handle out) {
+  const auto samples = input<float>(samples_in, "X");
+  Shape wanted{extent(svm.features())}, shape{extent(svm.outputs())};
+  if (samples.ndim() != 1) wanted.insert(wanted.begin(), any_length);
+  require_shape(samples, "X", wanted);
+  if (samples.size() == 0) throw py::value_error("X must not be empty");
+  if (samples.ndim() != 1) shape.insert(shape.begin(), samples.shape(0));
+  auto margins = output<float>(out, shape, {samples});
+  const auto target = mutable_view(margins);
+  without_gil([&] { svm.decide(view(samples), target); });
+  return margins;
+}
+
+// A view, since the vectors can take gigabytes.
+py::array_t<float> vectors_of(const py::object& self) {
+  const auto& svm = self.cast<const Svm&>();
+  const py::array_t<float> vectors({svm.vector_count(), svm.features()},
+                                   {padded<float>(svm.features()) * sizeof(float), sizeof(float)},
+                                   svm.vector(0).data(), self);
+  vectors.attr("setflags")(py::arg("write") = false);
+  return vectors;
+}
+
+Array<float> flat_copy(std::span<const float> values) {
+  return copy_of(values, {extent(values.size())});
+}
+
+}  // namespace
+
+void bind_svm(py::module_& module) {
+  py::native_enum<SvmKernelType>(module, "SvmKernelType", "enum.Enum")
+      .value("linear", SvmKernelType::linear)
+      .value("gaussian", SvmKernelType::gaussian)
+      .value("polynomial", SvmKernelType::polynomial)
+      .value("inverse_quadratic", SvmKernelType::inverse_quadratic)
+      .finalize();
+
+  py::class_<SvmKernel>(module, "SvmKernel")
+      .def(py::init([](SvmKernelType type, double gamma, double constant, int degree) {
+             const SvmKernel kernel{type, gamma, constant, degree};
+             require_valid(kernel);
+             return kernel;
+           }),
+           py::arg("type"), py::arg("gamma"), py::arg("constant"), py::arg("degree"))
+      .def_readonly("type", &SvmKernel::type)
+      .def_readonly("gamma", &SvmKernel::gamma)
+      .def_readonly("constant", &SvmKernel::constant)
+      .def_readonly("degree", &SvmKernel::degree);
+
+  py::class_<Svm>(module, "Svm")
+      .def(py::init(&make_svm), py::arg("kernel"), py::arg("vectors"), py::arg("coefficients"),
+           py::arg("intercepts"))
+      .def_property_readonly("kernel", &Svm::kernel)
+      .def_property_readonly("outputs", &Svm::outputs)
+      .def("vectors", &vectors_of)
+      .def("coefficients", [](const Svm& svm) { return flat_copy(svm.coefficients()); })
+      .def("intercepts", [](const Svm& svm) { return flat_copy(svm.intercepts()); })
+      .def("decide", &decide, py::arg("X"), py::arg("out"));
+}
 
 }  // namespace facsfast::bindings
