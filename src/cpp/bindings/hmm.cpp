@@ -1,7 +1,191 @@
+#include "facsfast/hmm.hpp"
+
+#include <pybind11/stl.h>
+
+#include <algorithm>
+#include <mutex>
+#include <string>
+#include <tuple>
+#include <utility>
+
 #include "bindings/arrays.hpp"
 
 namespace facsfast::bindings {
+namespace {
 
-void bind_hmm(py::module_&) {}
+std::vector<double> to_vector(const Array<double>& array) {
+  return {array.data(), array.data() + array.size()};
+}
+
+Hmm make_hmm(py::handle start_in, py::handle transitions, py::handle weights_in,
+             py::handle means_in, py::handle variances) {
+  const auto start = input<double>(start_in, "start", {any_length});
+  const py::ssize_t states = start.shape(0);
+  const auto weights = input<double>(weights_in, "weights", {states, any_length});
+  const auto means = input<double>(means_in, "means", {states, weights.shape(1), any_length});
+  return Hmm(
+      {length(means, 0), length(means, 1), length(means, 2), to_vector(start),
+       to_vector(input<double>(transitions, "transitions", {states, states})), to_vector(weights),
+       to_vector(means),
+       to_vector(input<double>(variances, "variances", {states, means.shape(1), means.shape(2)}))});
+}
+
+// A read-only view of one parameter, with the first `Axes` of states, mixtures and features.
+template <std::vector<double> HmmParameters::* Member, std::size_t Axes>
+Array<double> parameter(const py::object& self) {
+  const HmmParameters& parameters = self.cast<const Hmm&>().parameters();
+  Shape shape{extent(parameters.states), extent(parameters.mixtures), extent(parameters.features)};
+  shape.resize(Axes);
+  if (Member == &HmmParameters::transitions) shape.back() = shape.front();
+  const Array<double> array(shape, (parameters.*Member).data(), self);
+  array.attr("setflags")(py::arg("write") = false);
+  return array;
+}
+
+std::vector<std::size_t> sequence_lengths(py::handle value) {
+  if (value.is_none()) return {};
+  const py::array given = numeric_array(value, "lengths");
+  if (given.size() == 0) throw py::value_error("lengths must not be empty");
+  if (given.dtype().kind() != 'i' && given.dtype().kind() != 'u') {
+    throw py::type_error("lengths must be integers");
+  }
+  // A negative length becomes a huge one, which the core refuses.
+  const auto lengths = input<std::int64_t>(given, "lengths", {any_length});
+  return {lengths.data(), lengths.data() + lengths.size()};
+}
+
+struct Observations {
+  Observations(const Hmm& model, py::handle values, py::handle lengths_in)
+      : array(input<double>(values, "X", {any_length, extent(model.parameters().features)})),
+        lengths(sequence_lengths(lengths_in)) {}
+
+  Array<double> array;
+  std::vector<std::size_t> lengths;
+};
+
+double score(const Hmm& model, py::handle values, py::handle lengths) {
+  const Observations data(model, values, lengths);
+  return without_gil([&] { return model.score(view(data.array), data.lengths); });
+}
+
+Array<double> score_sequences(const Hmm& model, py::handle values, py::handle lengths,
+                              py::handle out) {
+  const Observations data(model, values, lengths);
+  const py::ssize_t count = std::max<py::ssize_t>(1, extent(data.lengths.size()));
+  auto scores = output<double>(out, {count}, {data.array});
+  const auto target = mutable_view(scores);
+  without_gil([&] { model.score(view(data.array), data.lengths, target); });
+  return scores;
+}
+
+Array<double> posteriors(const Hmm& model, py::handle values, py::handle lengths, py::handle out) {
+  const Observations data(model, values, lengths);
+  auto probabilities =
+      output<double>(out, {data.array.shape(0), extent(model.parameters().states)}, {data.array});
+  const auto target = mutable_view(probabilities);
+  without_gil([&] { model.posteriors(view(data.array), data.lengths, target); });
+  return probabilities;
+}
+
+std::pair<double, Array<std::int64_t>> viterbi(const Hmm& model, py::handle values,
+                                               py::handle lengths, py::handle out) {
+  const Observations data(model, values, lengths);
+  auto path = output<std::int64_t>(out, {data.array.shape(0)}, {data.array});
+  const auto target = mutable_view(path);
+  return {without_gil([&] { return model.viterbi(view(data.array), data.lengths, target); }), path};
+}
+
+std::tuple<Hmm, double, std::vector<std::size_t>> reestimate(const Hmm& model, py::handle values,
+                                                             py::handle lengths,
+                                                             py::handle floor_in, bool start,
+                                                             bool transitions, bool weights,
+                                                             bool means, bool variances) {
+  const Observations data(model, values, lengths);
+  const auto floor = input<double>(floor_in, "variance_floor", {data.array.shape(1)});
+  return without_gil([&] {
+    HmmReestimate step = model.reestimate(view(data.array), data.lengths, view(floor),
+                                          {start, transitions, weights, means, variances});
+    return std::tuple(Hmm(std::move(step.parameters)), step.log_likelihood, step.unvisited);
+  });
+}
+
+class LockedFilter {
+ public:
+  explicit LockedFilter(const Hmm& model)
+      : filter_(model),
+        states_(extent(model.parameters().states)),
+        features_(extent(model.parameters().features)) {}
+
+  void reset() {
+    locked([&] { filter_.reset(); });
+  }
+
+  double log_likelihood() {
+    return locked([&] { return filter_.log_likelihood(); });
+  }
+
+  Array<double> step(py::handle values, double fraction, py::handle out) {
+    const auto observation = input<double>(values, "observation", {features_});
+    return probabilities(out, [&] { return filter_.step(view(observation), fraction); });
+  }
+
+  Array<double> smoothed(py::handle values, py::handle fractions_in, py::handle out) {
+    const auto later = input<double>(values, "later_observations", {any_length, features_});
+    const auto given = input<double>(fractions_in, "fractions");
+    if (given.ndim() > 0) require_shape(given, "fractions", Shape{later.shape(0)});
+    const auto fractions =
+        given.ndim() > 0 ? to_vector(given) : std::vector(length(later, 0), *given.data());
+    return probabilities(out, [&] { return filter_.smoothed(view(later), fractions); });
+  }
+
+ private:
+  template <class Work>
+  std::invoke_result_t<Work> locked(const Work& work) {
+    return without_gil([&] {
+      const std::scoped_lock lock(mutex_);
+      return work();
+    });
+  }
+
+  template <class Work>
+  Array<double> probabilities(py::handle out, const Work& work) {
+    auto result = output<double>(out, {states_});
+    double* target = result.mutable_data();
+    locked([&] { std::ranges::copy(work(), target); });
+    return result;
+  }
+
+  HmmFilter filter_;
+  py::ssize_t states_, features_;
+  std::mutex mutex_;
+};
+
+}  // namespace
+
+void bind_hmm(py::module_& module) {
+  using py::arg;
+  py::class_<Hmm>(module, "Hmm")
+      .def(py::init(&make_hmm), arg("start"), arg("transitions"), arg("weights"), arg("means"),
+           arg("variances"))
+      .def("start", &parameter<&HmmParameters::start, 1>)
+      .def("transitions", &parameter<&HmmParameters::transitions, 2>)
+      .def("weights", &parameter<&HmmParameters::weights, 2>)
+      .def("means", &parameter<&HmmParameters::means, 3>)
+      .def("variances", &parameter<&HmmParameters::variances, 3>)
+      .def("score", &score, arg("X"), arg("lengths"))
+      .def("score_sequences", &score_sequences, arg("X"), arg("lengths"), arg("out"))
+      .def("posteriors", &posteriors, arg("X"), arg("lengths"), arg("out"))
+      .def("viterbi", &viterbi, arg("X"), arg("lengths"), arg("out"))
+      .def("reestimate", &reestimate, arg("X"), arg("lengths"), arg("variance_floor"), arg("start"),
+           arg("transitions"), arg("weights"), arg("means"), arg("variances"));
+
+  py::class_<LockedFilter>(module, "HmmFilter")
+      .def(py::init<const Hmm&>(), arg("model"))
+      .def("reset", &LockedFilter::reset)
+      .def("log_likelihood", &LockedFilter::log_likelihood)
+      .def("step", &LockedFilter::step, arg("observation"), arg("fraction"), arg("out"))
+      .def("smoothed", &LockedFilter::smoothed, arg("later_observations"), arg("fractions"),
+           arg("out"));
+}
 
 }  // namespace facsfast::bindings

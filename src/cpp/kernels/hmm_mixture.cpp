@@ -1,0 +1,79 @@
+#include "kernels/hmm_mixture.hpp"
+
+#include "kernels/wide_doubles.hpp"
+
+namespace facsfast {
+namespace {
+
+using simd::Doubles;
+using simd::Wide;
+constexpr std::size_t lanes = Doubles::size;
+
+// 2^x for x < 1, or 0 if that is negligible.
+Doubles exp2(Doubles x) {
+  return simd::drop_negligible(xsimd::exp2(xsimd::max(x, Doubles(simd::negligible_exponent))));
+}
+
+// Lanes past the last state read other components. They stay finite, and no state takes from them.
+[[gnu::flatten]] void mix_components(const MixtureLayout& layout, const double* logarithms,
+                                     std::size_t frames, double* emissions, double* shares) {
+  const auto [states, mixtures, stride, packed_stride] = layout;
+  for (std::size_t t = 0; t < frames; ++t) {
+    for (std::size_t s = 0; s < states; s += lanes) {
+      const double* first = logarithms + t * packed_stride + s;
+      Doubles top(simd::zero_exponent), sum(0.0);
+      for (std::size_t m = 0; m < mixtures; ++m) {
+        top = xsimd::max(top, Doubles::load_unaligned(first + m * states));
+      }
+      top = xsimd::floor(top);
+      for (std::size_t m = 0; m < mixtures; ++m) {
+        const Doubles term = exp2(Doubles::load_unaligned(first + m * states) - top);
+        if (shares != nullptr) term.store_aligned(shares + (t * mixtures + m) * stride + s);
+        sum += term;
+      }
+      Wide{xsimd::max(sum, Doubles(1.0)), top}.store(emissions + 2 * t * stride + s, stride);
+    }
+  }
+}
+
+[[gnu::flatten]] void temper_emissions(const MixtureLayout& layout, const double* fractions,
+                                       std::size_t frames, double* emissions) {
+  for (std::size_t t = 0; t < frames; ++t) {
+    if (fractions[t] == 1) continue;
+    for (std::size_t s = 0; s < layout.states; s += lanes) {
+      double* row = emissions + 2 * t * layout.stride + s;
+      const Doubles logarithm = simd::log2(Wide::load(row, layout.stride)) * fractions[t];
+      const Doubles whole = xsimd::floor(logarithm);
+      // Fused with the product above, the difference could leave [0, 1).
+      const Doubles rest = xsimd::clip(logarithm - whole, Doubles(0.0), Doubles(1.0));
+      Wide{exp2(rest), whole}.store(row, layout.stride);
+    }
+  }
+}
+
+// Stores go up through memory, so that each overwrites the idle lanes of the one before.
+[[gnu::flatten]] void apportion_posteriors(const MixtureLayout& layout, const double* posteriors,
+                                           const double* emissions, const double* shares,
+                                           std::size_t frames, double* responsibilities) {
+  const auto [states, mixtures, stride, packed_stride] = layout;
+  for (std::size_t t = 0; t < frames; ++t) {
+    for (std::size_t m = 0; m < mixtures; ++m) {
+      for (std::size_t s = 0; s < states; s += lanes) {
+        const Doubles value = Doubles::load_aligned(posteriors + t * stride + s) *
+                              Doubles::load_aligned(shares + (t * mixtures + m) * stride + s) /
+                              Doubles::load_aligned(emissions + 2 * t * stride + s);
+        value.store_unaligned(responsibilities + t * packed_stride + m * states + s);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+template <>
+const HmmMixtureKernels& HmmMixtureKernels::on<simd::target>() {
+  static constexpr HmmMixtureKernels table{mix_components, temper_emissions, apportion_posteriors};
+  return table;
+}
+
+}  // namespace facsfast

@@ -1,0 +1,37 @@
+// From the components of mixtures to the states of an HMM, and back, for any type of component.
+//
+// A packed row has component m of state s at m * states + s, with no gaps, so that few lanes are
+// idle. A buffer of packed rows needs a vector's room after the last. Plain and wide rows are as
+// in hmm_lattice.hpp.
+#pragma once
+
+#include <cstddef>
+
+#include "kernels/dispatch.hpp"
+
+namespace facsfast {
+
+struct MixtureLayout {
+  std::size_t states, mixtures;
+  std::size_t stride, packed_stride;
+};
+
+struct HmmMixtureKernels {
+  // Wide emissions from packed base-2 logarithms of weight x density. Unless null, `shares` gets
+  // each component's term of its emission's mantissa: frames x mixtures plain rows.
+  void (*mix)(const MixtureLayout& layout, const double* logarithms, std::size_t frames,
+              double* emissions, double* shares);
+
+  // Raises each frame's emissions to the power of its fraction.
+  void (*temper)(const MixtureLayout& layout, const double* fractions, std::size_t frames,
+                 double* emissions);
+
+  // Packed P(state, component | all frames).
+  void (*apportion)(const MixtureLayout& layout, const double* posteriors, const double* emissions,
+                    const double* shares, std::size_t frames, double* responsibilities);
+
+  template <InstructionSet>
+  static const HmmMixtureKernels& on();
+};
+
+}  // namespace facsfast
