@@ -91,18 +91,19 @@ def remap(
 
 
 def normalize(
-    image: ArrayLike, neutral: ArrayLike | None = None, out: Floats | None = None
+    image: ArrayLike, neutral: ArrayLike | None = None, softness: float = 1.0, out: Floats | None = None
 ) -> Floats:
     """Rescales a grey image to 0-255, and equalises it with a logistic curve.
 
-    The curve has the mean and variance of `neutral`, or else of the image itself.
+    The curve has the mean and variance of `neutral`, or else of the image itself. A `softness`
+    above the report's 1 flattens it, which keeps more detail in shadows.
 
     >>> normalize([[3, 4, 5]]).round()
     array([[ 25., 128., 230.]], dtype=float32)
     """
-    return _core.normalize(image, neutral, False, out)
+    return _core.normalize(image, neutral, softness, False, out)
 
 
-def difference_image(image: ArrayLike, neutral: ArrayLike, out: Floats | None = None) -> Floats:
+def difference_image(image: ArrayLike, neutral: ArrayLike, softness: float = 1.0, out: Floats | None = None) -> Floats:
     """``normalize(image, neutral) - normalize(neutral)``."""
-    return _core.normalize(image, neutral, True, out)
+    return _core.normalize(image, neutral, softness, True, out)

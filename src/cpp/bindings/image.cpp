@@ -24,14 +24,14 @@ Array<float> remap(py::handle image, py::handle xs, py::handle ys, double shrink
   return result;
 }
 
-Array<float> normalized(py::handle image, py::handle neutral, bool difference, py::handle out) {
+Array<float> normalized(py::handle image, py::handle neutral, double softness, bool difference, py::handle out) {
   const auto picture = input<float>(image, "image", {any_length, any_length});
   const auto reference = neutral.is_none() ? picture : input<float>(neutral, "neutral");
   require_shape(reference, "neutral", shape_of(picture));
   auto result = output<float>(out, shape_of(picture), {picture, reference});
   const auto target = mutable_view(result);
   without_gil(
-      [&] { (difference ? difference_image : normalize)(view(picture), view(reference), target); });
+      [&] { (difference ? difference_image : normalize)(view(picture), view(reference), softness, target); });
   return result;
 }
 
@@ -56,7 +56,7 @@ void crop(Guarded<ColourCropper>& cropper, const std::array<py::object, 3>& plan
 void bind_image(py::module_& module) {
   module.def("remap", &remap, py::arg("image"), py::arg("xs"), py::arg("ys"), py::arg("shrink"),
              py::arg("out"));
-  module.def("normalize", &normalized, py::arg("image"), py::arg("neutral"), py::arg("difference"),
+  module.def("normalize", &normalized, py::arg("image"), py::arg("neutral"), py::arg("softness"), py::arg("difference"),
              py::arg("out"));
   py::class_<Guarded<ColourCropper>>(module, "ColourCropper")
       .def(py::init<std::size_t>(), py::arg("side"))

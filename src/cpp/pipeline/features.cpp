@@ -49,10 +49,12 @@ Camera distant_camera(const ImageView& image) {
 
 FeaturePlan::FeaturePlan(const NamedArrays& arrays)
     : warp(stored_warp(arrays)),
+      softness(stored_number(arrays, "normalize/softness")),
       gabor(stored_bank(arrays, warp.crop())),
       appearance_gain(stored<float>(arrays, "features/gains", 3)[0]),
       geometry_gain(stored<float>(arrays, "features/gains", 3)[1]),
       view_gain(stored<float>(arrays, "features/gains", 3)[2]) {
+  require(softness >= 0.01 && softness <= 100, "normalize/softness must be from 0.01 to 100");
   require(size() <= 20'000'000, "the model has more than 20 million features");
 }
 
@@ -103,7 +105,7 @@ std::optional<Pose> FeatureExtractor::extract(const ImageView& image,
 
 void FeatureExtractor::describe(std::span<const double> landmarks, const Pose& pose) {
   const std::span appearance = std::span(features_).first(plan_->gabor.output_size());
-  normalize(face_, face_, face_);
+  normalize(face_, face_, plan_->softness, face_);
   plan_->gabor.energy(face_, appearance, scratch_);
   active<NormalizeKernels>().square_root(appearance.data(), appearance.size(),
                                          plan_->appearance_gain);

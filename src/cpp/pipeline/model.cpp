@@ -47,7 +47,7 @@ UnitModel stored_unit(const NamedArrays& arrays, const std::string& name) {
                  number("rest_seconds"),
                  number("rest_low"),
                  number("rest_high"),
-                 number("rest_default"),
+                 number("rest_default"), number("rest_slope"),
                  stored_hmm(arrays, name + "/hmm/"),
                  number("step_seconds")};
   require(unit.full_score > 1, "a unit's full_score must exceed 1");

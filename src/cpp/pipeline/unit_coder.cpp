@@ -11,10 +11,10 @@ constexpr double release = 0.5;  // below the threshold, so that noise does not 
 constexpr double largest_score = 1e3;
 
 // Whether the score is at the threshold, or gets there without falling back first.
-bool reaches_threshold(double score, double rest, std::span<const TimedLevel> later) {
+bool reaches_threshold(const UnitModel& unit, double score, double rest, std::span<const TimedLevel> later) {
   for (const TimedLevel& next : later) {
     if (score >= threshold || score < release) break;
-    score = next.level - rest;
+    score = unit.score(next.level, rest);
   }
   return score >= threshold;
 }
@@ -42,7 +42,7 @@ double UnitCoder::observe(Motion& motion, double time, double score,
 UnitCode UnitCoder::code(Moment moment, float level, double rest, std::span<const TimedLevel> later,
                          std::vector<Event>& ended) {
   later = later.first(std::min(later.size(), most_later_samples));
-  const double score = level - rest;
+  const double score = unit_->score(level, rest);
   const bool alone = !motion_ && later.empty();
   Motion motion = motion_.value_or(Motion{moment.time - unit_->step_seconds, score});
   std::array<double, 2> now{};
@@ -52,12 +52,12 @@ UnitCode UnitCoder::code(Moment moment, float level, double rest, std::span<cons
 
   // The HMM decides, between two bounds that tie its events to the scale of the scores.
   const bool confirmed = event_ && peak_score_ >= threshold;
-  bool present = confirmed ? score >= release : reaches_threshold(score, rest, later);
+  bool present = confirmed ? score >= release : reaches_threshold(*unit_, score, rest, later);
   if (present && !alone && (confirmed || !event_)) {
     std::array<double, 2 * most_later_samples> observations{};
     std::array<double, most_later_samples> shares{};
     for (std::size_t i = 0; i < later.size(); ++i) {
-      shares[i] = observe(motion, later[i].time, later[i].level - rest,
+      shares[i] = observe(motion, later[i].time, unit_->score(later[i].level, rest),
                           std::span(observations).subspan(2 * i).first<2>());
     }
     present = filter_.smoothed(std::span(observations).first(2 * later.size()),

@@ -30,6 +30,14 @@ def pull(centre: tuple[float, float], reach: tuple[float, float], move: tuple[fl
     return shape
 
 
+def pulse(times: NDArray[np.float64], start: float, seconds: float) -> NDArray[np.float64]:
+    """0 to 1 and back: a quick onset, a hold, and a slower offset."""
+    rise, fall = min(0.35 * seconds, 0.25), min(0.55 * seconds, 0.5)
+    share = np.minimum((times - start) / rise, (start + seconds - times) / fall).clip(0, 1)
+    eased: NDArray[np.float64] = share**2 * (3 - 2 * share)
+    return eased
+
+
 @dataclass(frozen=True)
 class Expression:
     actions: Mapping[str, float] = field(default_factory=dict)

@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
-from facsfast.synthesis.expression import Expression
+from facsfast.synthesis.expression import Expression, pulse
 from facsfast.training.sources import Labels
 from facsfast.training.units import UNITS
 
@@ -21,13 +20,20 @@ _BROWS = {
     ("AU01", "AU02", "AU04"): 0.02,
 }
 _MOUTHS = {(): 0.6, ("AU12",): 0.2, ("AU15",): 0.07, ("AU18",): 0.06, ("AU20",): 0.07}
+# What a script may do in each part of the face, and its mean pause in seconds.
+_TRACKS: list[tuple[dict[tuple[str, ...], float], float]] = [
+    ({names: chance for names, chance in _BROWS.items() if names}, 2.0),
+    ({("AU12",): 1}, 4.0),
+    ({("AU45",): 1}, 1.5),
+]
 # Strengths between these two are neither clearly absent nor clearly present.
 _ABSENT_BELOW = {"AU45": 0.35}
 _PRESENT_FROM = {"AU45": 0.65}
 
 
 def _pick(chances: dict[tuple[str, ...], float], rng: np.random.Generator) -> tuple[str, ...]:
-    return list(chances)[rng.choice(len(chances), p=list(chances.values()))]
+    weights = np.array(list(chances.values()))
+    return list(chances)[rng.choice(len(chances), p=weights / weights.sum())]
 
 
 def labels_of(expression: Expression, base: Labels) -> Labels:
@@ -37,6 +43,11 @@ def labels_of(expression: Expression, base: Labels) -> Labels:
         strength = expression.closure if name == "AU45" else expression.actions.get(name, 0)
         if strength > _ABSENT_BELOW.get(name, 0.1):
             labels[index] = 1 if strength >= _PRESENT_FROM.get(name, 0.45) else np.nan
+    # The outer brow takes the inner end up a little. Calling that "no AU01" would teach the
+    # detector to subtract one from the other, and to miss the usual raise of both.
+    inner, outer = (list(UNITS).index(name) for name in ("AU01", "AU02"))
+    if labels[outer] == 1 and labels[inner] == 0:
+        labels[inner] = np.nan
     return labels
 
 
@@ -62,19 +73,11 @@ def random_expression(base: Labels, rng: np.random.Generator) -> Expression:
     return Expression(actions, closure, gaze_drop, (pitch, yaw, 0))
 
 
-def pulse(times: NDArray[np.float64], start: float, seconds: float) -> NDArray[np.float64]:
-    """0 to 1 and back: a quick onset, a hold, and a slower offset."""
-    rise, fall = min(0.35 * seconds, 0.25), min(0.55 * seconds, 0.5)
-    share = np.minimum((times - start) / rise, (start + seconds - times) / fall).clip(0, 1)
-    eased: NDArray[np.float64] = share**2 * (3 - 2 * share)
-    return eased
-
-
 def random_script(seconds: float, rng: np.random.Generator) -> Iterator[Expression]:
     """Events of every unit, with pauses between them, on a head that sways."""
     times = np.arange(0, seconds, 1 / FRAME_RATE)
     curves = {name: np.zeros_like(times) for name in UNITS}
-    for choices, pause in (({k: v / 0.6 for k, v in _BROWS.items() if k}, 2.0), ({("AU12",): 1.0}, 4.0), ({("AU45",): 1.0}, 1.5)):
+    for choices, pause in _TRACKS:
         start = rng.uniform(0, 2 * pause)
         while start < seconds:
             names = _pick(choices, rng)

@@ -17,20 +17,32 @@ class Region:
 class Unit:
     region: Region
     """Features elsewhere are left out, so that a unit is not guessed from its usual company."""
-    rest_quantile: float
-    rest_seconds: float
-    """The resting level is this quantile of the levels in a window of this length."""
     action_seconds: tuple[float, float]
     """The shortest and longest rendered event."""
+    cost: float = 1.0
+    """The SVM's C, for features scaled to a total variance of 1."""
+    threshold: float = 0.45
+    """Presence starts this share of the way from rest to the median action."""
+    rest_quantile: float = 0.4
+    rest_seconds: float = 60.0
+    """The resting level is this quantile of the levels in a window of this length."""
+    lowest_rest: float = 0.0
+    """Nobody is taken to rest below this quantile of people."""
+    ends_at_limit: bool = False
 
 
 _BROWS = Region(-56, 8)
 
 UNITS = {
-    "AU01": Unit(_BROWS, 0.4, 60, (0.5, 2.5)),
-    "AU02": Unit(_BROWS, 0.4, 60, (0.5, 2.5)),
-    "AU04": Unit(_BROWS, 0.4, 60, (0.6, 3.0)),
-    "AU12": Unit(Region(20, 100), 0.25, 120, (0.8, 3.0)),
-    # A short window follows the lids as the gaze drops, which is not a blink.
-    "AU45": Unit(Region(-14, 12, 10, 54), 0.4, 2, (0.16, 0.36)),
+    "AU01": Unit(_BROWS, (0.5, 2.5)),
+    "AU02": Unit(_BROWS, (0.5, 2.5)),
+    "AU04": Unit(_BROWS, (0.6, 3.0)),
+    # Speech rounds the lips below their true rest.
+    "AU12": Unit(
+        Region(20, 100), (0.8, 3.0), threshold=0.5, rest_quantile=0.3, rest_seconds=120, lowest_rest=0.4
+    ),
+    # A short running median follows the step of the lids as the gaze drops, which is no blink.
+    "AU45": Unit(
+        Region(-14, 12, 10, 54), (0.16, 0.36), cost=2.0, threshold=0.36, rest_quantile=0.5, rest_seconds=1.2, ends_at_limit=True
+    ),
 }

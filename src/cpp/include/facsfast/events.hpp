@@ -1,6 +1,7 @@
 // From SVM margins over time to scores, intensities and onset-apex-offset events.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -22,9 +23,16 @@ struct UnitModel {
   // resting faces span. The bound is what keeps an expression held throughout from vanishing.
   double rest_quantile, rest_seconds, rest_low, rest_high;
   double rest_default;  // for a person who has only just been seen
+  // For an action that ends at a limit, as lids do: 1 / the level there. The nearer to it a person
+  // rests, the less they can move, so their threshold shrinks in proportion. Otherwise 0.
+  double rest_slope;
   // Observes (score, change in score per step). State 0 is rest; the others make an event.
   Hmm dynamics;
   double step_seconds;
+
+  double score(double level, double rest) const {
+    return (level - rest) / std::max(1 - rest_slope * rest, 0.25);
+  }
 };
 
 struct UnitCode {

@@ -29,6 +29,7 @@ struct FeaturePlan {
   std::size_t size() const { return gabor.output_size() + geometry_size() + view_size; }
 
   FrontalWarp warp;
+  double softness;  // of the normalisation
   GaborBank gabor;
   float appearance_gain, geometry_gain, view_gain;
 };

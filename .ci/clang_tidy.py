@@ -1,0 +1,24 @@
+"""Runs clang-tidy on every C++ source in a build folder; kernels once, for AVX2 or NEON."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+commands = json.loads((Path(sys.argv[1]) / "compile_commands.json").read_text())
+repeats = ("FACSFAST_TARGET=baseline", "FACSFAST_TARGET=avx512")
+chosen = [entry for entry in commands if not any(mark in entry["command"] for mark in repeats)]
+tool = Path(sys.executable).with_name("clang-tidy")
+
+with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as pool:
+    (Path(folder) / "compile_commands.json").write_text(json.dumps(chosen))
+    calls = [[tool, "--quiet", "-p", folder, entry["file"]] for entry in chosen]
+    runs = pool.map(lambda call: subprocess.run(call, capture_output=True, text=True), calls)
+    failures = [run for run in runs if run.returncode]
+for run in failures:
+    print(run.stdout, run.stderr)
+print(f"clang-tidy: {len(failures)} of {len(chosen)} files have findings")
+sys.exit(bool(failures))

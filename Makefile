@@ -1,0 +1,68 @@
+# `make run` and `make test` do all their own set-up. They need Python 3.11 or later, with venv
+# and its headers, and a C++20 compiler.
+
+PYTHON ?= python3
+VENV ?= .venv
+OUT ?= out
+BIN := $(VENV)/bin
+SOURCES := pyproject.toml CMakeLists.txt $(shell find cmake src ! -path '*/__pycache__*' ! -type d)
+CPP := $(shell find src/cpp -name '*.[ch]pp')
+# The build tools stay in the environment, so that a rebuild compiles only what changed.
+BUILD_TOOLS := import tomllib; print(*tomllib.load(open("pyproject.toml", "rb"))["build-system"]["requires"], sep="\n")
+
+.PHONY: run test lint stubs model accuracy speed
+
+run: $(VENV)/installed
+ifndef VIDEO
+	$(BIN)/python -m facsfast.demo "$(OUT)/demo.mp4"
+	$(BIN)/facsfast analyze "$(OUT)/demo.mp4" -o "$(OUT)"
+	@cat "$(OUT)/demo.events.csv"
+else
+	$(BIN)/facsfast analyze "$$VIDEO" -o "$(OUT)"
+endif
+
+test: $(VENV)/installed
+	$(BIN)/python -m pytest
+
+lint: $(VENV)/installed $(VENV)/linters
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/python -m mypy.stubtest --mypy-config-file pyproject.toml --allowlist .ci/stubtest-allowlist facsfast._core
+	$(BIN)/clang-format --dry-run --Werror $(CPP)
+	$(BIN)/python .ci/clang_tidy.py build/python
+
+stubs: $(VENV)/installed $(VENV)/linters
+	$(BIN)/pybind11-stubgen facsfast._core -o src
+	$(BIN)/ruff check --fix --quiet src/facsfast/_core.pyi
+	$(BIN)/ruff format --quiet src/facsfast/_core.pyi
+
+model: $(VENV)/installed
+	$(BIN)/python -m facsfast.training "$${FACSFAST_DATA:?see docs/development.md}" -o src/facsfast/models/shipped.facsfast
+
+accuracy: $(VENV)/installed
+	$(BIN)/python benchmarks/accuracy.py
+
+speed: $(VENV)/installed .venv-mediapipe/installed
+	$(BIN)/python benchmarks/speed.py --peer-python .venv-mediapipe/bin/python
+
+$(VENV)/tools: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -c '$(BUILD_TOOLS)' > $(VENV)/build-tools.txt
+	$(BIN)/pip install --quiet --upgrade "pip>=25.1" cmake ninja -r $(VENV)/build-tools.txt
+	touch $@
+
+$(VENV)/installed: $(VENV)/tools $(SOURCES)
+	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/pip install --quiet --no-build-isolation --check-build-dependencies ".[test]" \
+	  -C build-dir=build/python -C cmake.define.CMAKE_EXPORT_COMPILE_COMMANDS=ON $(BUILD_FLAGS)
+	touch $@
+
+$(VENV)/linters: $(VENV)/tools
+	$(BIN)/pip install --quiet --group lint
+	touch $@
+
+# It needs NumPy 1, so it cannot share an environment.
+.venv-mediapipe/installed:
+	$(PYTHON) -m venv .venv-mediapipe
+	.venv-mediapipe/bin/pip install --quiet mediapipe==0.10.21 av
+	touch $@

@@ -1,0 +1,69 @@
+"""Blink events on people left out of training: the whole recipe is rerun for each fold."""
+
+from collections import Counter
+from pathlib import Path
+
+import av
+from report import Report, data_folder
+
+import facsfast
+from facsfast.tables import event_columns
+from facsfast.training.recipe import Material, gather, train
+from facsfast.training.sources import clips, read_rows
+
+FOLDS = 4
+SLACK = 2  # frames by which a listed apex may lie outside an event
+
+
+def count_matches(events: dict, listed: list[dict[str, str]]) -> Counter[str]:
+    """Matches one event to one closure. A doubtful closure counts neither way."""
+    blinks = events["au"] == "AU45"
+    unmatched = list(zip(events["onset_frame"][blinks], events["offset_frame"][blinks], strict=True))
+    counts = Counter[str]()
+    for row in sorted(listed, key=lambda row: row["kind"]):  # blink, closure, partial
+        first = last = int(row["apex_frame"])
+        if row["kind"] != "blink":
+            first, last = int(row["onset_frame"]), int(row["offset_frame"])
+        near = [(a, b) for a, b in unmatched if a - SLACK <= last and first <= b + SLACK]
+        if near:
+            unmatched.remove(near[0])
+        if row["kind"] != "partial":
+            counts["found" if near else "missed"] += 1
+            if not near:
+                print(f"  missed: {row['kind']} at frame {row['apex_frame']} of {row['file']}")
+    for first, last in unmatched:
+        print(f"  extra: frames {first}-{last}")
+    return counts + Counter(extra=len(unmatched))
+
+
+def streamed_events(path: Path, model: facsfast.Model) -> dict:
+    analyzer = facsfast.Analyzer(model)
+    with av.open(path) as container:
+        for frame in container.decode(video=0):
+            analyzer.process(frame.to_ndarray(format="rgb24"), frame.time)
+    return event_columns(analyzer.take_events(finish=True))
+
+
+def measure(data: Path, material: Material, report: Report) -> None:
+    listed, videos = read_rows(data / "blinks.csv"), list(clips(data))
+    people = sorted({video.person for video in videos})
+    offline, streaming = Counter[str](), Counter[str]()
+    for fold in range(FOLDS):
+        left_out = people[fold::FOLDS]
+        model = train(material, left_out)
+        for video in (video for video in videos if video.person in left_out):
+            own = [row for row in listed if data / row["file"] == video.path]
+            print(f"{video.path.name}, analyze")
+            offline += count_matches(facsfast.analyze(video.path, model).events, own)
+            print(f"{video.path.name}, Analyzer")
+            streaming += count_matches(streamed_events(video.path, model), own)
+    for name, counts, target in (("analyze", offline, 0.95), ("Analyzer", streaming, None)):
+        found, missed, extra = counts["found"], counts["missed"], counts["extra"]
+        title = f"{name}: blink F1 ({found} found, {missed} missed, {extra} extra)"
+        report.figure(title, 2 * found / (2 * found + missed + extra), least=target)
+
+
+if __name__ == "__main__":
+    results = Report()
+    measure(data_folder(), gather(data_folder()), results)
+    results.finish()

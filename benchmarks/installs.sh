@@ -1,0 +1,26 @@
+#!/usr/bin/env bash
+# Installs the committed tree from a wheel, an sdist and a git URL, each into a new environment,
+# and analyses a clip there, away from the checkout.
+set -euo pipefail
+repository=$(git -C "$(dirname "$0")" rev-parse --show-toplevel)
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+
+git clone --quiet "$repository" source
+python3 -m venv builder
+builder/bin/pip install --quiet build
+builder/bin/python -m build --sdist --outdir dist source >/dev/null
+builder/bin/pip wheel --quiet --no-deps --wheel-dir dist ./source
+rm -rf source
+
+for origin in "$(ls "$PWD"/dist/*.whl)[demo]" "$(ls "$PWD"/dist/*.tar.gz)[video]" \
+  "facsfast[video] @ git+file://$repository"; do
+  python3 -m venv --clear user
+  user/bin/pip install --quiet "$origin"
+  [ -f demo.mp4 ] || user/bin/python -m facsfast.demo demo.mp4
+  rm -rf out
+  user/bin/facsfast analyze demo.mp4 -o out
+  [ "$(grep -c AU45 out/demo.events.csv)" -eq 4 ]
+  echo "works: ${origin#"$PWD"/}"
+done

@@ -1,0 +1,97 @@
+"""From the open data to a model: render, measure, fit the SVMs, calibrate, fit the HMMs."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from tqdm import tqdm
+
+from facsfast.head import Head
+from facsfast.hmm import PARAMETER_GROUPS, GaussianMixtureHMM
+from facsfast.model import Model
+from facsfast.pipeline import FeatureExtractor, Pipeline
+from facsfast.svm import Svm
+from facsfast.training import dynamics, sources
+from facsfast.training.acting import FRAME_RATE
+from facsfast.training.detectors import calibrate, fit_detectors
+from facsfast.training.features import Examples, feature_settings, measure
+from facsfast.training.generic_head import mean_head
+from facsfast.training.shapes import load_shapes
+from facsfast.training.shots import Studio, read_photograph
+from facsfast.training.units import UNITS
+
+_FOLDS = 3
+_ACTORS, _ACTED_SECONDS = 24, 10
+
+
+@dataclass(frozen=True)
+class Material:
+    head: Head
+    stills: Examples
+    sequences: list[Examples]
+
+
+def gather(data: Path, seed: int = 0) -> Material:
+    """Renders and measures everything. It reads ``open/`` and ``blinks.csv`` alone."""
+    stills, clips = list(sources.stills(data)), list(sources.clips(data))
+    neutral = [still for still in stills if still.neutral]
+    head = mean_head(read_photograph(s) for s in neutral if s.person.startswith("london/"))
+    shapes = load_shapes(data / "open" / "ict_facekit" / "ict_light.npz", head.points)
+    studio = Studio(head, shapes, np.random.default_rng(seed))
+    extractor = FeatureExtractor(feature_settings(head))
+
+    varied = [*map(studio.vary_still, stills), *map(studio.vary_clip, clips)]
+    actors = neutral[:: len(neutral) // _ACTORS][:_ACTORS]
+    filmed = [*map(studio.replay, clips), *(studio.perform(s, _ACTED_SECONDS) for s in actors)]
+    return Material(
+        head,
+        measure(chain.from_iterable(tqdm(varied, "stills", disable=None)), extractor, False),
+        [measure(shots, extractor, True) for shots in tqdm(filmed, "sequences", disable=None)],
+    )
+
+
+def train(material: Material, left_out: Collection[str] = ()) -> Model:
+    """Nothing in the model is fitted to the people `left_out`."""
+    stills = material.stills
+    used = ~np.isin(stills.people, list(left_out))
+    fold_of = {person: i % _FOLDS for i, person in enumerate(np.unique(stills.people[used]))}
+    folds = np.array([fold_of.get(person, -1) for person in stills.people])
+    blind = [fit_detectors(stills, used & (folds != k), material.head) for k in range(_FOLDS)]
+    margins = np.choose(
+        folds[used, None], [svm.decision_function(stills.features)[used] for svm in blind]
+    )
+
+    arrays = {**feature_settings(material.head), "units": " ".join(UNITS)}
+    arrays |= _svm_arrays(fit_detectors(stills, used, material.head))
+    for index, (name, unit) in enumerate(UNITS.items()):
+        numbers = calibrate(unit, margins[:, index], stills.labels[used, index], stills.people[used])
+        arrays |= {f"{name}/{field}": value for field, value in numbers.items()}
+        arrays |= _hmm_arrays(name, dynamics.placeholder())
+
+    # As in section 7.1 of the report, the HMMs learn from margins of people the SVMs never saw.
+    draft = Model(arrays)
+    sequences = [s for s in material.sequences if s.people[0] in fold_of]
+    runs = []
+    for sequence in sequences:
+        pipeline = Pipeline(draft, look_ahead=True)
+        svm = blind[fold_of[sequence.people[0]]]
+        pipeline.push_margins(svm.decision_function(sequence.features), sequence.times)
+        runs.append(pipeline.take(finish=True))
+    for index, name in enumerate(UNITS):
+        seen = [np.column_stack([run.scores[:, index], run.changes[:, index]]) for run in runs]
+        labels = [sequence.labels[:, index] for sequence in sequences]
+        arrays |= _hmm_arrays(name, dynamics.fit_dynamics(seen, labels))
+    return Model(arrays)
+
+
+def _svm_arrays(svm: Svm) -> dict[str, Any]:
+    fields = ("kernel", "gamma", "constant", "degree", "vectors", "coefficients", "intercepts")
+    return {f"svm/{field}": getattr(svm, field) for field in fields}
+
+
+def _hmm_arrays(unit: str, hmm: GaussianMixtureHMM) -> dict[str, Any]:
+    arrays = {f"{unit}/hmm/{group}": getattr(hmm, group) for group in PARAMETER_GROUPS}
+    return arrays | {f"{unit}/step_seconds": 1 / FRAME_RATE}
