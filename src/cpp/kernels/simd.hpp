@@ -6,7 +6,16 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <utility>
+
+// GCC 12 warns about its own AVX-512 intrinsics, which leave unused lanes undefined on purpose.
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
 #include <xsimd/xsimd.hpp>
+#pragma GCC diagnostic pop
 
 #include "facsfast/runtime.hpp"
 
@@ -39,6 +48,33 @@ void store_first(Batch<T> batch, T* values, std::size_t count) {
   for (std::size_t i = 0; i < Batch<T>::size; ++i) {
     if (i < count) values[i] = lanes[i];
   }
+}
+
+struct FloatPairs {
+  Floats first, second;
+};
+
+// values[index] and values[index + 1] in each lane. One 8-byte load serves both, which halves
+// the cost of two gathers.
+inline FloatPairs gather_pairs(const float* values, Ints index) {
+  constexpr std::size_t lanes = Floats::size;
+  alignas(Ints) std::int32_t at[lanes];
+  index.store_aligned(at);
+  const auto load_pairs = [&]<std::size_t... lane>(std::size_t first,
+                                                   std::index_sequence<lane...>) {
+    const auto pair_at = [&](std::size_t i) {
+      double pair = 0;
+      __builtin_memcpy(&pair, values + at[i], sizeof pair);
+      return pair;
+    };
+    return xsimd::bitwise_cast<float>(Doubles(pair_at(first + lane)...));
+  };
+  const Floats low = load_pairs(0, std::make_index_sequence<lanes / 2>{});
+  const Floats high = load_pairs(lanes / 2, std::make_index_sequence<lanes / 2>{});
+  return [&]<std::size_t... lane>(std::index_sequence<lane...>) {
+    return FloatPairs{__builtin_shufflevector(low.data, high.data, (2 * lane)...),
+                      __builtin_shufflevector(low.data, high.data, (2 * lane + 1)...)};
+  }(std::make_index_sequence<lanes>{});
 }
 
 // Calls body(start, count) over [0, size): whole vectors, then one short one if any is left.

@@ -1,0 +1,20 @@
+// The plan for Gabor energy by FFT. Its cost hardly depends on the kernel's side.
+//
+// The whole spectrum is used. A Gaussian cut at three deviations leaks outside its band, and
+// leaving that out would cost more than the 1e-3 of a map's peak that the bank may be off by.
+#pragma once
+
+#include <memory>
+
+#include "gabor/filters.hpp"
+#include "gabor/tiled_filter.hpp"
+
+namespace facsfast::gabor {
+
+// Estimated nanoseconds for one wavelength of one image.
+double fft_cost(const Layout& layout, const Filters& filters);
+
+std::unique_ptr<TiledFilter> plan_fft(const Layout& layout, const Filters& filters,
+                                      std::size_t scale);
+
+}  // namespace facsfast::gabor
