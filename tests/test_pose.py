@@ -95,6 +95,14 @@ def test_orthogonal_iteration_recovers_any_pose(count, thickness, distance):
         assert_allclose(pose.translation, truth[:, 3], atol=1e-5 * distance)
 
 
+def test_orthogonal_iteration_recovers_four_points_that_are_nearly_on_a_line():
+    rng = np.random.default_rng(0)
+    for rotation in Rotation.random(3000, random_state=0).as_matrix():
+        points = rng.uniform(-1, 1, (4, 3)) * [1, 0.05, 0]
+        pixels = project(points, np.column_stack([rotation, [0.5, -0.5, 2]]))
+        assert np.abs(orthogonal_iteration(points, pixels, CAMERA).rotation - rotation).max() < 1e-3
+
+
 @pytest.mark.parametrize("count", [4, 8, 23])
 def test_orthogonal_iteration_minimises_the_object_space_error(count):
     points = face(count)

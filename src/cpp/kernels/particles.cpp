@@ -57,13 +57,33 @@ template <bool Transposed>
   b = radius * (1.0F + z * (-0.5F + z * (1.0F / 24 + z * (-1.0F / 720 + z * (1.0F / 40320)))));
 }
 
+// Ancestors ascend, so a vector's usually lie within two vectors, and a shuffle beats a gather.
+[[gnu::always_inline]] inline Offsets parents_of(const ParticleArrays& arrays, std::size_t first) {
+  const Ints ancestors = Ints::load_aligned(arrays.ancestors + first);
+  const std::int32_t lowest = arrays.ancestors[first];
+  const Bits places = xsimd::bitwise_cast<std::uint32_t>(ancestors - lowest);
+  Offsets parents;
+  if (lanes < 8 || xsimd::any(places >= Bits(2 * lanes))) {
+    for (std::size_t k = 0; k < 6; ++k) {
+      parents[k] = Floats::gather(arrays.parents + k * arrays.stride, ancestors);
+    }
+    return parents;
+  }
+  const auto in_first = xsimd::batch_bool_cast<float>(places < Bits(lanes));
+  const Bits lane = places & Bits(lanes - 1);
+  for (std::size_t k = 0; k < 6; ++k) {
+    const float* window = arrays.parents + k * arrays.stride + lowest;
+    parents[k] = xsimd::select(in_first, xsimd::swizzle(Floats::load_unaligned(window), lane),
+                               xsimd::swizzle(Floats::load_unaligned(window + lanes), lane));
+  }
+  return parents;
+}
+
 // Draws children, and leaves in `weights` the cost -log(diffusion density / proposal density).
 void draw(const ParticleStep& step, const ParticleArrays& arrays, std::size_t first) {
-  const Ints ancestors = Ints::load_aligned(arrays.ancestors + first);
-  Offsets predicted, normal, zero, pull;
+  Offsets predicted = parents_of(arrays, first), normal, zero, pull;
   for (std::size_t k = 0; k < 6; ++k) {
-    predicted[k] =
-        Floats::gather(arrays.parents + k * arrays.stride, ancestors) + step.prediction[k];
+    predicted[k] += step.prediction[k];
     zero[k] = Floats(0.0F);
     pull[k] = Floats(step.pull[k]);
   }

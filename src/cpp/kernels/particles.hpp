@@ -32,7 +32,7 @@ struct ParticleStep {
 };
 
 struct ParticleArrays {
-  const float* parents;  // 6 x stride
+  const float* parents;  // 6 x stride, and two widest vectors to spare
   const std::int32_t* ancestors;
   float* children;  // 6 x stride
   float* weights;

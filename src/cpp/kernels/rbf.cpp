@@ -23,10 +23,10 @@ constexpr std::size_t lanes = Doubles::size;
                           0.22222211130560726, 0.28571428626001427, 0.3999999999989945,
                           0.666666666666667};
   const Doubles s = (m - 1.0) / (m + 1.0);
-  const Doubles z = s * s;
-  Doubles series(p[0]);
-  for (std::size_t i = 1; i < 7; ++i) series = series * z + p[i];
-  return s * (series * z + 2.0) + exponent * 0.6931471805599453;
+  const Doubles z = s * s, z2 = z * z;
+  const Doubles low = (p[5] * z + p[6]) + z2 * (p[3] * z + p[4]);
+  const Doubles high = (p[1] * z + p[2]) + z2 * p[0];
+  return s * ((low + z2 * z2 * high) * z + 2.0) + exponent * 0.6931471805599453;
 }
 
 // exp(-x), held above 1e-130 so that no product of two is subnormal, which is slow.

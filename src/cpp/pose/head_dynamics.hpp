@@ -27,7 +27,7 @@ class HeadDynamics {
     return usual + outer((1 - most_by_chance / surprise) * innovation, innovation);
   }
 
-  // `trusted` is the part of the correction that is motion rather than noise.
+  // `trusted` is the correction, scaled down where noise outweighs the diffusion.
   void learn(const Offset& correction, const Offset& trusted) {
     velocity_ = persistence * (velocity_ + velocity_gain * trusted);
     // Smoothing keeps the variance of uncorrelated corrections, and magnifies a steady lag.

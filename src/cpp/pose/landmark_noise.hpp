@@ -24,23 +24,31 @@ class LandmarkNoise {
 
   // As a share of the head's apparent radius.
   double relative() const { return relative_; }
-  static constexpr double least_relative = 1e-3;
+
+  static double least_variance(const Observation& observation) {
+    return least_noise * least_noise * observation.spread_2d();
+  }
+
+  // The largest variance under which so good a fit is still likely.
+  static double most_plausible(const Observation& observation, const LocalFit& fit) {
+    const double freedom = observation.degrees_of_freedom();
+    return (2 + 400 / (freedom * freedom)) * fit.misfit;
+  }
 
   void reset() { frames_ = 0; }
 
   void update(const Observation& observation, const LocalFit& fit) {
-    const double jitter = measure_jitter(observation, fit);
+    const double jitter = measure_jitter(observation, fit), most = most_plausible(observation, fit);
     // The first frame has only its misfit to offer, so the second replaces it.
     const double rate = std::max(1 / std::max(frames_, 1.0), 0.08);
     frames_ += 1;
     jitter_ = (1 - rate) * jitter_ + rate * jitter;
     usual_misfit_ = (1 - rate) * usual_misfit_ + rate * fit.misfit;
     // A frame that fits far better than chance allows shows that the noise has dropped.
-    const auto freedom = static_cast<double>(2 * observation.count() - 6);
-    jitter_ = std::min(jitter_, (2 + 400 / (freedom * freedom)) * fit.misfit);
+    jitter_ = std::min(jitter_, most);
     // The floors keep the likelihood within the precision of float32 and of the linear model.
-    variance_ = std::max({jitter_, jitter / 4, 1e-3 * fit.misfit,
-                          least_relative * least_relative * observation.spread_2d()});
+    variance_ = std::max(
+        {jitter_, std::min(jitter / 4, most), 1e-3 * fit.misfit, least_variance(observation)});
     relative_ = std::sqrt(variance_ / observation.spread_2d());
   }
 

@@ -41,7 +41,7 @@ bool LocalFit::linearize(const Observation& observation, const Pose& pose) {
   covariance = gram(whitener(information));
   anchor = pose;
   minimum = -1 * (covariance * gradient);
-  misfit = std::max(0.0, squares + dot(gradient, minimum)) / (coordinates - 6);
+  misfit = std::max(0.0, squares + dot(gradient, minimum)) / observation.degrees_of_freedom();
   return true;
 }
 
@@ -52,7 +52,8 @@ bool LocalFit::refine(const Observation& observation, const Pose& start, double 
   for (int step = 0;; ++step) {
     // The linear model errs by about half the square of the step.
     const double square = dot(minimum, minimum);
-    converged = square < 0.2 * noise;
+    const double now = 2 * std::sqrt(misfit / observation.spread_2d());  // it may have dropped
+    converged = square < 0.2 * std::max(std::min(noise, now), least_noise);
     minimum = std::min(1.0, longest_step / std::sqrt(square)) * minimum;
     if (converged || step == most_steps) return true;
     const Pose last = anchor;

@@ -12,6 +12,9 @@
 
 namespace facsfast {
 
+// The landmarks' noise is taken to be at least this share of the head's apparent radius.
+constexpr double least_noise = 1e-3;
+
 // Poses are as in pose_offset.hpp. Image lengths are in units of fx.
 struct LocalFit {
   explicit LocalFit(std::size_t most_points) : points(most_points) {}

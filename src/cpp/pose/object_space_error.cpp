@@ -33,6 +33,7 @@ ObjectSpaceError::ObjectSpaceError(const Observation& observation)
       second[ab] += q[ab] * square;
     }
   });
+  axes_ = principal_axes(scatter_);
   const auto upper = [](std::size_t a, std::size_t b) {
     return 3 * std::min(a, b) + std::max(a, b);
   };
@@ -56,21 +57,19 @@ ObjectSpaceError::ObjectSpaceError(const Observation& observation)
 std::array<Mat3, 2> ObjectSpaceError::weak_perspective_rotations() const {
   // The plane's two axes appear in the image as a and b. Their unseen depths follow, up to a
   // shared sign, from their being perpendicular and equally long.
-  const Mat3 axes = principal_axes(scatter_);
   const auto appearance = [&](const Vec3& axis) {
     const Vec3 seen = (1 / dot(axis, scatter_ * axis)) * (sight_by_point_ * axis);
     return Vec3{seen[0], seen[1], 0};
   };
-  const Vec3 a = appearance(row_of(axes, 0)), b = appearance(row_of(axes, 1));
+  const Vec3 a = appearance(row_of(axes_, 0)), b = appearance(row_of(axes_, 1));
   const auto depths = std::sqrt(std::complex(dot(b, b) - dot(a, a), -2 * dot(a, b)));
   const auto rotation = [&](double sign) {
-    return nearest_rotation(outer(Vec3{a[0], a[1], sign * depths.real()}, row_of(axes, 0)) +
-                            outer(Vec3{b[0], b[1], sign * depths.imag()}, row_of(axes, 1)));
+    return nearest_rotation(outer(Vec3{a[0], a[1], sign * depths.real()}, row_of(axes_, 0)) +
+                            outer(Vec3{b[0], b[1], sign * depths.imag()}, row_of(axes_, 1)));
   };
   return {rotation(1), rotation(-1)};
 }
 
-// Drops each posed point onto its line of sight, and turns the model onto the results.
 Mat3 ObjectSpaceError::orthogonal_step(const Mat3& rotation) const {
   return nearest_rotation(rotation * scatter_ - form_ * rotation);
 }
@@ -103,7 +102,6 @@ std::optional<Vec3> ObjectSpaceError::newton_turn(const Mat3& rotation) const {
 // Each round therefore tries Newton's step first.
 Mat3 ObjectSpaceError::descend(Mat3 rotation) const {
   constexpr double rounding = 1e-15, longest_turn = 0.7, converged = 1e-8;
-  rotation = orthogonal_step(rotation);
   double error = (*this)(rotation);
   const auto move_to = [&](const Mat3& next) {
     const double next_error = (*this)(next);

@@ -26,6 +26,15 @@ class ObjectSpaceError {
   // The two rotations that fit the points' principal plane under weak perspective.
   std::array<Mat3, 2> weak_perspective_rotations() const;
 
+  // Half a turn about the principal plane's normal. For planar points this keeps the error, and
+  // swaps a pose behind the camera for one in front.
+  Mat3 twin(const Mat3& rotation) const {
+    return rotation * (outer(2 * row_of(axes_, 2), row_of(axes_, 2)) - identity3);
+  }
+
+  // Drops each posed point onto its line of sight, and turns the model onto the results.
+  Mat3 orthogonal_step(const Mat3& rotation) const;
+
   // The local minimum below a rotation.
   Mat3 descend(Mat3 rotation) const;
 
@@ -36,13 +45,13 @@ class ObjectSpaceError {
   Pose pose_at_apparent_distance(const Mat3& rotation) const;
 
  private:
-  Mat3 orthogonal_step(const Mat3& rotation) const;
   std::optional<Vec3> newton_turn(const Mat3& rotation) const;
 
   const Observation& observation_;
   double radius_;
   Mat3 facing_{};                    // the camera's axes to the turned camera's
   Mat3 scatter_{};                   // mean p p^T, for centred points in units of the radius
+  Mat3 axes_{};                      // its eigenvectors
   Mat3 sight_by_point_{};            // mean v p^T
   std::array<Mat3, 3> translation_;  // t_k = dot(translation_[k], R)
   std::array<double, 81> form_{};

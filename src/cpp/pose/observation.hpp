@@ -51,6 +51,9 @@ class Observation {
   double spread_3d() const { return spread_3d_; }
   double spread_2d() const { return spread_2d_; }
 
+  // The coordinates left over once a pose is fitted.
+  double degrees_of_freedom() const { return 2 * static_cast<double>(count_) - 6; }
+
   double aspect() const { return camera_.fy * inverse_fx_; }
 
  private:

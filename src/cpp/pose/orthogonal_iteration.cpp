@@ -28,16 +28,20 @@ Pose orthogonal_iteration(const Observation& observation) {
   // This stands only if no minimum is in front, as for points that are no view of the model.
   Pose best = error.pose_at_apparent_distance(starts[0]);
   double least = std::numeric_limits<double>::infinity();
-  const auto descend_from = [&](const Mat3& start) {
-    const Mat3 rotation = error.descend(start);
-    const double value = error(rotation);
-    if (!(value < least)) return;
-    if (const auto pose = error.pose_in_front(rotation)) {
-      best = *pose;
-      least = value;
+  const auto descend_from = [&](Mat3 start) {
+    for (int side = 0; side < 2; ++side) {
+      const Mat3 rotation = error.descend(start);
+      const double value = error(rotation);
+      if (!(value < least)) return;
+      if (const auto pose = error.pose_in_front(rotation)) {
+        best = *pose;
+        least = value;
+        return;
+      }
+      start = error.twin(rotation);
     }
   };
-  for (const Mat3& start : starts) descend_from(start);
+  for (const Mat3& start : starts) descend_from(error.orthogonal_step(start));
   // Many points that fit well leave no room for a third, better minimum.
   if (observation.count() < 8 || least > 0.01) {
     for_each_cube_rotation([&](const Mat3& turn) { descend_from(turn * starts[0]); });

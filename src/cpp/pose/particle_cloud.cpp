@@ -22,7 +22,7 @@ ParticleCloud::ParticleCloud(const ParticleFilterSettings& settings)
     : count_(checked_count(settings.particles)),
       seed_(settings.seed),
       random_state_(seed_),
-      parents_(6 * padded<float>(count_)),
+      parents_(6 * padded<float>(count_) + 2 * padded<float>(1)),
       children_(parents_.size()),
       weights_(padded<float>(count_)),
       ancestors_(padded<float>(count_)),

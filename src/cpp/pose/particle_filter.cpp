@@ -16,7 +16,7 @@ namespace {
 
 constexpr double longest_move = 0.5;      // as an offset; a longer one is a jump
 constexpr std::size_t longest_gap = 2;    // coasted frames that a track survives
-constexpr std::size_t audit_period = 64;  // frames between searches for a better minimum
+constexpr std::size_t audit_period = 32;  // frames between searches for a better minimum
 
 template <std::size_t N>
 void narrow(const std::array<double, N>& values, float (&floats)[N]) {
@@ -85,8 +85,7 @@ class ParticleFilter::Track {
     const bool held = state_ != TrackingState::waiting && gap_ <= longest_gap &&
                       fit_.refine(observation, predicted, noise_.relative()) && !jumped(predicted);
     const bool found = (!held || in_doubt(observation)) &&
-                       rival_.refine(observation, orthogonal_iteration(observation),
-                                     LandmarkNoise::least_relative);
+                       rival_.refine(observation, orthogonal_iteration(observation), least_noise);
     if (found && (!held || rival_wins(observation))) {
       std::swap(fit_, rival_);
       start(observation);
@@ -106,15 +105,22 @@ class ParticleFilter::Track {
 
   // Whether the fit may have slid into a wrong minimum.
   bool in_doubt(const Observation& observation) const {
-    const double usual = std::max(noise_.usual_misfit(), noise_.variance());
-    return !fit_.converged || age_ % audit_period == 0 || fit_.misfit > 5 * usual ||
-           fit_.misfit > 0.02 * observation.spread_2d();
+    const bool poor = fit_.misfit > 0.02 * observation.spread_2d();
+    return !fit_.converged || poor || age_ % audit_period == 1 ||
+           clearly_worse_than(noise_.usual_misfit(), noise_.variance(), observation);
   }
 
   bool rival_wins(const Observation& observation) const {
-    const auto freedom = static_cast<double>(2 * observation.count() - 6);
-    const double gain = freedom * (fit_.misfit - rival_.misfit);
-    return rival_.misfit < 0.7 * fit_.misfit && gain > 25 * noise_.variance();
+    const double variance =
+        std::min(noise_.variance(), LandmarkNoise::most_plausible(observation, rival_));
+    return clearly_worse_than(rival_.misfit, variance, observation);
+  }
+
+  // By more than noise of this variance, or a change in the shape's mismatch, would explain.
+  bool clearly_worse_than(double misfit, double variance, const Observation& observation) const {
+    const double excess = observation.degrees_of_freedom() * (fit_.misfit - misfit);
+    return fit_.misfit > 1.25 * misfit &&
+           excess > 25 * std::max(variance, LandmarkNoise::least_variance(observation));
   }
 
   // The first particles are drawn under a prior so broad that only the frame counts.
