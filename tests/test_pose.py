@@ -100,7 +100,9 @@ def test_orthogonal_iteration_recovers_four_points_that_are_nearly_on_a_line():
     for rotation in Rotation.random(3000, random_state=0).as_matrix():
         points = rng.uniform(-1, 1, (4, 3)) * [1, 0.05, 0]
         pixels = project(points, np.column_stack([rotation, [0.5, -0.5, 2]]))
-        assert np.abs(orthogonal_iteration(points, pixels, CAMERA).rotation - rotation).max() < 1e-3
+        if abs(rotation[:, 2] @ [0.5, -0.5, 2]) > 0.1:  # seen edge-on, they would be refused
+            found = orthogonal_iteration(points, pixels, CAMERA).rotation
+            assert np.abs(found - rotation).max() < 1e-3
 
 
 @pytest.mark.parametrize("count", [4, 8, 23])

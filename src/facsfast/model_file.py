@@ -64,4 +64,4 @@ def read_arrays(path: str | os.PathLike[str]) -> dict[str, NDArray[Any] | str]:
     ...     read_arrays(f"{folder}/tiny.model")
     {'kernel': 'linear', 'weights': array([0.5, 2. ])}
     """
-    return _core.read_arrays(path)
+    return _core.read_arrays(os.fsencode(path))

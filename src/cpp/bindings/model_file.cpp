@@ -34,7 +34,8 @@ py::object value_named(const NamedArrays& arrays, std::string_view name) {
 }
 
 // Paths need not be UTF-8, so messages that hold one are decoded as paths are.
-py::typing::Dict<py::str, Value> read_arrays(const std::filesystem::path& path) {
+py::typing::Dict<py::str, Value> read_arrays(const py::bytes& encoded_path) {
+  const std::filesystem::path path = std::string(encoded_path);
   NamedArrays arrays;
   try {
     arrays = without_gil([&] { return NamedArrays::read(path); });
@@ -98,7 +99,7 @@ void translate_filesystem_error(std::exception_ptr failure) {
 
 void bind_model_file(py::module_& module) {
   py::register_local_exception_translator(translate_filesystem_error);
-  module.def("read_arrays", &read_arrays, py::arg("path"));
+  module.def("read_arrays", &read_arrays, py::arg("encoded_path"));
   module.def("serialize_arrays", &serialize_arrays, py::arg("mapping"));
 }
 

@@ -16,7 +16,8 @@ inline std::uint32_t crc32(std::span<const std::byte> bytes) {
     for (std::uint32_t byte = 0; byte < 256; ++byte) {
       std::uint32_t remainder = byte;
       for (auto& table : all) {
-        for (int bit = 0; bit < 8; ++bit) remainder = remainder >> 1 ^ (remainder & 1) * 0xedb88320;
+        for (int bit = 0; bit < 8; ++bit)
+          remainder = remainder >> 1U ^ (remainder & 1U) * 0xedb88320;
         table[byte] = remainder;
       }
     }
@@ -28,10 +29,10 @@ inline std::uint32_t crc32(std::span<const std::byte> bytes) {
     std::memcpy(&word, bytes.data(), 8);
     word ^= crc;
     crc = 0;
-    for (std::size_t k = 0; k < 8; ++k) crc ^= tables[7 - k][word >> 8 * k & 0xff];
+    for (std::size_t k = 0; k < 8; ++k) crc ^= tables[7 - k][word >> 8 * k & 0xffU];
   }
   for (const std::byte byte : bytes) {
-    crc = crc >> 8 ^ tables[0][(crc ^ std::to_integer<std::uint32_t>(byte)) & 0xff];
+    crc = crc >> 8U ^ tables[0][(crc ^ std::to_integer<std::uint32_t>(byte)) & 0xffU];
   }
   return ~crc;
 }

@@ -32,8 +32,8 @@ bool is_utf8(std::string_view text) {
     std::uint32_t code = lead & (0x3fU >> more);
     for (const std::size_t end = i + more; i < end; ++i) {
       const auto next = static_cast<unsigned char>(text[i]);
-      if ((next & 0xc0) != 0x80) return false;
-      code = code << 6 | (next & 0x3fU);
+      if ((next & 0xc0U) != 0x80) return false;
+      code = code << 6U | (next & 0x3fU);
     }
     if (code < least[more] || code > 0x10ffff || (code >= 0xd800 && code < 0xe000)) return false;
   }

@@ -23,7 +23,8 @@ bool LocalFit::linearize(const Observation& observation, const Pose& pose) {
 #pragma GCC unroll 6
     for (std::size_t i = 0; i < 6; ++i) {
 #pragma GCC unroll 6
-      for (std::size_t j = 0; j <= (i | 1); ++j) normal[6 * i + j] += ju[i] * ju[j] + jv[i] * jv[j];
+      for (std::size_t j = 0; j <= (i | 1U); ++j)
+        normal[6 * i + j] += ju[i] * ju[j] + jv[i] * jv[j];
     }
     gradient += du * ju + dv * jv;
     squares += du * du + dv * dv;

@@ -31,9 +31,9 @@ ParticleCloud::ParticleCloud(const ParticleFilterSettings& settings)
 // SplitMix64 (Steele, Lea and Flood 2014).
 std::uint64_t ParticleCloud::next_random() {
   std::uint64_t bits = random_state_ += 0x9e3779b97f4a7c15;
-  bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
-  bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
-  return bits ^ bits >> 31;
+  bits = (bits ^ bits >> 30U) * 0xbf58476d1ce4e5b9;
+  bits = (bits ^ bits >> 27U) * 0x94d049bb133111eb;
+  return bits ^ bits >> 31U;
 }
 
 void ParticleCloud::collapse() {
@@ -72,7 +72,7 @@ Offset ParticleCloud::advance(ParticleStep step) {
 
 // Systematic resampling: children sit at equal steps along the cumulative weight.
 void ParticleCloud::resample(double total_weight, int threads) {
-  const double phase = static_cast<double>(next_random() >> 40) * 0x1p-24;
+  const double phase = static_cast<double>(next_random() >> 40U) * 0x1p-24;
   const double density = static_cast<double>(count_) / total_weight;
   const auto position = [&](std::size_t chunk) {
     return chunk == chunks_.size() ? static_cast<double>(count_)

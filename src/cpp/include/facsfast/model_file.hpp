@@ -22,7 +22,7 @@ class NamedArrays {
   enum class Type : std::uint8_t { float32, float64, int32, text };
 
   static constexpr std::uint32_t format_version = 1;
-  static constexpr std::size_t most_bytes = std::size_t{1} << 30;
+  static constexpr std::size_t most_bytes = std::size_t{1} << 30U;
   static constexpr std::size_t most_entries = 65'536;
   static constexpr std::size_t most_axes = 8;
   static constexpr std::size_t longest_name = 255;  // bytes of UTF-8
