@@ -121,6 +121,7 @@ class TestAgainstNumPy:
 
 @pytest.mark.usefixtures("instruction_set")
 class TestHardCases:
+    @pytest.mark.filterwarnings("ignore::facsfast.hmm.UnvisitedStateWarning")
     def test_a_path_returns_from_far_below_underflow(self):
         model = unit_model([0, 60], [1, 0], [[0.5, 0.5], [0, 1]])
         X = np.array([[0], [60], [0], [0], [0]])

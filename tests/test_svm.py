@@ -228,7 +228,6 @@ def test_bad_machines(change, message):
         ([[1, 2, 3]], None, "X must have shape"),
         (1.0, None, "X must have shape"),
         (np.zeros((0, 2)), None, "empty"),
-        ([[1, np.nan]], None, "NaN"),
         ([[3e38, 3e38]], None, "overflows"),
         ([[1, 2]], np.zeros(2, np.float32), "out must have shape"),
     ],
@@ -236,3 +235,10 @@ def test_bad_machines(change, message):
 def test_bad_samples(X, out, message):
     with pytest.raises(ValueError, match=message):
         Svm([[1, 2]], [[1]], [0]).decision_function(X, out)
+
+
+@pytest.mark.parametrize("kernel", KERNELS)
+@pytest.mark.parametrize("value", [np.nan, np.inf])
+def test_no_kernel_or_zero_weight_hides_a_bad_value(instruction_set, kernel, value):
+    with pytest.raises(ValueError, match="NaN or infinity"):
+        Svm([[1, 0]], [[1]], [0], kernel, constant=1).decision_function([1, value])

@@ -137,7 +137,8 @@ class GaussianMixtureHMM:
         iterations
             The most steps to take.
         tolerance
-            Stop once a step changes the log-likelihood by less than this per frame; None never does.
+            Stop once a step changes the log-likelihood by less than this per frame. With None,
+            take every step.
         update
             Which of ``start``, ``transitions``, ``weights``, ``means`` and ``variances`` change.
         variance_floor : scalar or (features,)

@@ -113,13 +113,15 @@ class Svm:
     def coefficients(self) -> NDArray[np.float32]:
         """(outputs, m). Of a linear machine, the identity."""
         if self.kernel == "linear":
-            return _read_only(np.eye(self._native.outputs, dtype=np.float32))
-        return _read_only(self._native.coefficients().reshape(self._native.outputs, -1))
+            identity = np.eye(self._native.outputs, dtype=np.float32)
+            identity.setflags(write=False)
+            return identity
+        return self._native.coefficients()
 
     @property
     def intercepts(self) -> NDArray[np.float32]:
         """(outputs,)."""
-        return _read_only(self._native.intercepts())
+        return self._native.intercepts()
 
     @property
     def kernel(self) -> str:
@@ -147,8 +149,3 @@ def _kernel_type(name: str) -> _core.SvmKernelType:
     if name not in types:
         raise ValueError(f"kernel must be one of {', '.join(types)}, not {name!r}")
     return types[name]
-
-
-def _read_only(array: NDArray[np.float32]) -> NDArray[np.float32]:
-    array.setflags(write=False)
-    return array

@@ -31,18 +31,28 @@ Array<float> decide(const Svm& svm, py::handle samples_in, py::handle out) {
   return margins;
 }
 
-// A view, since the vectors can take gigabytes.
-py::array_t<float> vectors_of(const py::object& self) {
-  const auto& svm = self.cast<const Svm&>();
-  const py::array_t<float> vectors({svm.vector_count(), svm.features()},
-                                   {padded<float>(svm.features()) * sizeof(float), sizeof(float)},
-                                   svm.vector(0).data(), self);
-  vectors.attr("setflags")(py::arg("write") = false);
-  return vectors;
+// A read-only view of padded rows, since the vectors can take gigabytes.
+py::array_t<float> rows_of(const py::object& owner, std::size_t count,
+                           std::span<const float> first) {
+  const py::array_t<float> rows({count, first.size()},
+                                {padded<float>(first.size()) * sizeof(float), sizeof(float)},
+                                first.data(), owner);
+  rows.attr("setflags")(py::arg("write") = false);
+  return rows;
 }
 
-Array<float> flat_copy(std::span<const float> values) {
-  return copy_of(values, {extent(values.size())});
+py::array_t<float> vectors_of(const py::object& self) {
+  const auto& svm = self.cast<const Svm&>();
+  return rows_of(self, svm.vector_count(), svm.vector(0));
+}
+
+py::array_t<float> coefficients_of(const py::object& self) {
+  const auto& svm = self.cast<const Svm&>();
+  return rows_of(self, svm.outputs(), svm.coefficients(0));
+}
+
+py::array_t<float> intercepts_of(const py::object& self) {
+  return rows_of(self, 1, self.cast<const Svm&>().intercepts()).reshape({-1});
 }
 
 }  // namespace
@@ -73,8 +83,8 @@ void bind_svm(py::module_& module) {
       .def_property_readonly("kernel", &Svm::kernel)
       .def_property_readonly("outputs", &Svm::outputs)
       .def("vectors", &vectors_of)
-      .def("coefficients", [](const Svm& svm) { return flat_copy(svm.coefficients()); })
-      .def("intercepts", [](const Svm& svm) { return flat_copy(svm.intercepts()); })
+      .def("coefficients", &coefficients_of)
+      .def("intercepts", &intercepts_of)
       .def("decide", &decide, py::arg("X"), py::arg("out"));
 }
 

@@ -21,7 +21,6 @@ Sequences::Sequences(const Hmm::Tables& model, std::span<const double> observati
     : observations_(observations.data()), features_(model.parameters.features) {
   require(!observations.empty(), "observations must not be empty");
   require(observations.size() % features_ == 0, "observations must hold whole frames");
-  require_values(observations, "observations");
   const std::size_t total = observations.size() / features_;
   if (lengths.empty()) lengths = {&total, 1};
 

@@ -32,7 +32,8 @@ class Sequences {
   // Frames to take at a time, so that a thread's scratch stays in cache.
   std::size_t block_frames() const { return block_frames_; }
 
-  // The sum of body(scratch, sequence). Each thread calls make_scratch() once.
+  // The sum of body(scratch, sequence). Each thread calls make_scratch() once. A sequence's
+  // values are checked here, on their way into the cache.
   template <class MakeScratch, class Body>
   double sum(const MakeScratch& make_scratch, const Body& body) const {
     const int threads = threads_for(groups(), nanoseconds_);
@@ -43,8 +44,10 @@ class Sequences {
       auto& scratch = slot ? *slot : slot.emplace(make_scratch());
       double total = 0;
       for (std::size_t i = group_starts_[group]; i < group_starts_[group + 1]; ++i) {
-        total += body(scratch, Sequence{i, group, starts_[i], starts_[i + 1] - starts_[i],
-                                        observations_ + starts_[i] * features_});
+        const Sequence sequence{i, group, starts_[i], starts_[i + 1] - starts_[i],
+                                observations_ + starts_[i] * features_};
+        require_values({sequence.observations, sequence.frames * features_}, "observations");
+        total += body(scratch, sequence);
       }
       sums[group] = total;
     });

@@ -6,6 +6,7 @@ namespace facsfast {
 namespace {
 
 using simd::Floats;
+constexpr std::size_t lanes = Floats::size;
 
 // A tile's sums and operands must fit the registers: 32 on AVX-512 and NEON, 16 elsewhere.
 constexpr bool many_registers =
@@ -14,7 +15,7 @@ constexpr std::size_t tile_samples = many_registers ? 4 : 2;
 constexpr std::size_t tile_vectors = 4;
 
 // Columns per pass: a tile's samples stay in the first cache, and rounding errors stay small.
-constexpr std::size_t pass_length = 2048;
+constexpr std::size_t pass_length = 1024;
 
 struct Product {
   static Floats add(Floats x, Floats v, Floats sum) { return xsimd::fma(x, v, sum); }
@@ -24,49 +25,76 @@ struct SquaredDistance {
   static Floats add(Floats x, Floats v, Floats sum) { return xsimd::fma(x - v, x - v, sum); }
 };
 
-// Every tile shape adds a pair's terms in the same order, so batching never changes a result.
-template <class Term, std::size_t Samples, std::size_t Vectors>
-[[gnu::flatten]] void add_tile(SvmRows samples, SvmRows vectors, std::size_t length, float* sums,
-                               std::size_t sums_stride) {
-  Floats tile[Samples][Vectors];
-  for (auto& row : tile) {
-    for (Floats& sum : row) sum = Floats(0.0F);
-  }
-  simd::for_each_batch<float>(length, [&](std::size_t start, std::size_t count) {
-    Floats x[Samples];
-#pragma GCC unroll 4
-    for (std::size_t s = 0; s < Samples; ++s) {
-      x[s] = simd::load_first(samples.first + s * samples.stride + start, count);
-    }
-#pragma GCC unroll 4
-    for (std::size_t v = 0; v < Vectors; ++v) {
-      const Floats column = simd::load_first(vectors.first + v * vectors.stride + start, count);
-#pragma GCC unroll 4
-      for (std::size_t s = 0; s < Samples; ++s) tile[s][v] = Term::add(x[s], column, tile[s][v]);
-    }
-  });
-#pragma GCC unroll 4
-  for (std::size_t s = 0; s < Samples; ++s) {
-#pragma GCC unroll 4
-    for (std::size_t v = 0; v < Vectors; ++v) {
-      sums[s * sums_stride + v] += xsimd::reduce_add(tile[s][v]);
-    }
+// The sums of neighbouring lanes of a, and then of b.
+template <std::size_t... Lane>
+Floats pair_sums(Floats a, Floats b, std::index_sequence<Lane...>) {
+  return Floats(__builtin_shufflevector(a.data, b.data, (2 * Lane)...)) +
+         Floats(__builtin_shufflevector(a.data, b.data, (2 * Lane + 1)...));
+}
+
+// With Count == lanes, lane i is the sum of batches[i], by the same tree for every i.
+template <std::size_t Count>
+Floats lane_sums(const Floats* batches) {
+  if constexpr (Count == 1) {
+    return *batches;
+  } else {
+    return pair_sums(lane_sums<Count / 2>(batches), lane_sums<Count / 2>(batches + Count / 2),
+                     std::make_index_sequence<lanes>{});
   }
 }
 
-SvmRows from(SvmRows rows, std::size_t row, std::size_t column = 0) {
-  return {rows.first + row * rows.stride + column, rows.count - row, rows.stride};
+// A pass's columns of a few samples, aligned and padded with zeros to whole vectors.
+struct Strip {
+  alignas(Floats) float rows[tile_samples][pass_length];
+  std::size_t width;
+};
+
+// Every tile shape adds a pair's terms in the same order, so batching never changes a result.
+template <class Term, std::size_t Samples, std::size_t Vectors>
+void add_tile(const Strip& strip, const float* vectors, std::size_t stride, float* sums,
+              std::size_t sums_stride) {
+  constexpr std::size_t slots = (Samples * Vectors + lanes - 1) / lanes * lanes;
+  Floats tile[slots];
+#pragma GCC unroll 16
+  for (std::size_t i = 0; i < slots; ++i) tile[i] = Floats(0.0F);
+  for (std::size_t column = 0; column < strip.width; column += lanes) {
+#pragma GCC unroll 4
+    for (std::size_t v = 0; v < Vectors; ++v) {
+      const Floats vector = Floats::load_aligned(vectors + v * stride + column);
+#pragma GCC unroll 4
+      for (std::size_t s = 0; s < Samples; ++s) {
+        Floats& sum = tile[s * Vectors + v];
+        sum = Term::add(Floats::load_aligned(strip.rows[s] + column), vector, sum);
+      }
+    }
+  }
+  alignas(Floats) float totals[slots];
+#pragma GCC unroll 4
+  for (std::size_t i = 0; i < slots; i += lanes)
+    lane_sums<lanes>(tile + i).store_aligned(totals + i);
+  for (std::size_t s = 0; s < Samples; ++s) {
+    for (std::size_t v = 0; v < Vectors; ++v) sums[s * sums_stride + v] += totals[s * Vectors + v];
+  }
 }
 
 template <class Term, std::size_t Samples>
-void add_strip(SvmRows samples, SvmRows vectors, std::size_t length, float* sums,
-               std::size_t sums_stride) {
-  std::size_t v = 0;
-  for (; v + tile_vectors <= vectors.count; v += tile_vectors) {
-    add_tile<Term, Samples, tile_vectors>(samples, from(vectors, v), length, sums + v, sums_stride);
+[[gnu::flatten]] void add_strip(const float* samples, std::size_t samples_stride, SvmRows vectors,
+                                std::size_t width, float* sums, std::size_t sums_stride) {
+  Strip strip;
+  strip.width = width;
+  for (std::size_t s = 0; s < Samples; ++s) {
+    simd::for_each_batch<float>(width, [&](std::size_t start, std::size_t count) {
+      simd::load_first(samples + s * samples_stride + start, count)
+          .store_aligned(strip.rows[s] + start);
+    });
   }
-  for (; v < vectors.count; ++v) {
-    add_tile<Term, Samples, 1>(samples, from(vectors, v), length, sums + v, sums_stride);
+  const auto [first, count, stride] = vectors;
+  std::size_t v = 0;
+  for (; v + tile_vectors <= count; v += tile_vectors) {
+    add_tile<Term, Samples, tile_vectors>(strip, first + v * stride, stride, sums + v, sums_stride);
+  }
+  for (; v < count; ++v) {
+    add_tile<Term, Samples, 1>(strip, first + v * stride, stride, sums + v, sums_stride);
   }
 }
 
@@ -75,15 +103,13 @@ void add_pairs(SvmRows samples, SvmRows vectors, std::size_t length, float* sums
                std::size_t sums_stride) {
   for (std::size_t column = 0; column < length; column += pass_length) {
     const std::size_t width = length - column < pass_length ? length - column : pass_length;
-    const SvmRows pass = from(vectors, 0, column);
-    std::size_t s = 0;
-    for (; s + tile_samples <= samples.count; s += tile_samples) {
-      add_strip<Term, tile_samples>(from(samples, s, column), pass, width, sums + s * sums_stride,
-                                    sums_stride);
-    }
-    for (; s < samples.count; ++s) {
-      add_strip<Term, 1>(from(samples, s, column), pass, width, sums + s * sums_stride,
-                         sums_stride);
+    const SvmRows pass{vectors.first + column, vectors.count, vectors.stride};
+    for (std::size_t s = 0; s < samples.count;) {
+      const bool whole = s + tile_samples <= samples.count;
+      const auto add = whole ? add_strip<Term, tile_samples> : add_strip<Term, 1>;
+      add(samples.first + s * samples.stride + column, samples.stride, pass, width,
+          sums + s * sums_stride, sums_stride);
+      s += whole ? tile_samples : 1;
     }
   }
 }

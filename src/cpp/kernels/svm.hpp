@@ -14,6 +14,7 @@ struct SvmRows {
 
 struct SvmKernels {
   // sums[s * sums_stride + v] += the sum over `length` columns of samples[s] and vectors[v].
+  // The rows of `vectors` are aligned, and padded with zeros.
   using Pairwise = void (*)(SvmRows samples, SvmRows vectors, std::size_t length, float* sums,
                             std::size_t sums_stride);
   Pairwise add_products;

@@ -101,13 +101,19 @@ Svm::Svm(SvmKernel kernel, std::size_t features, std::span<const float> vectors,
     vectors_ = padded_rows(collapse(vectors, coefficients, features, outputs()), features);
   } else {
     vectors_ = padded_rows(vectors, features);
-    coefficients_.assign(coefficients.begin(), coefficients.end());
+    coefficients_ = padded_rows(coefficients, vector_count());
   }
 }
 
 std::span<const float> Svm::vector(std::size_t index) const {
   require(index < vector_count(), "index must be below the number of vectors");
   return {&vectors_[index * padded<float>(features_)], features_};
+}
+
+std::span<const float> Svm::coefficients(std::size_t output) const {
+  require(output < outputs(), "output must be below the number of outputs");
+  if (coefficients_.empty()) return {};
+  return {&coefficients_[output * padded<float>(vector_count())], vector_count()};
 }
 
 void Svm::decide(std::span<const float> samples, std::span<float> margins) const {
@@ -125,7 +131,9 @@ void Svm::decide(std::span<const float> samples, std::span<float> margins) const
 }
 
 void Svm::decide_block(const float* samples, std::size_t count, float* margins) const {
-  require_finite({samples, count * features_}, "samples");
+  // NaN and infinity always reach a linear margin, which spares it a pass over the samples.
+  const auto check_samples = [&] { require_finite({samples, count * features_}, "samples"); };
+  if (kernel_.type != SvmKernelType::linear) check_samples();
   const auto& kernels = active<SvmKernels>();
   const SvmRows rows{samples, count, features_};
   const std::size_t total = vector_count(), stride = padded<float>(features_);
@@ -140,11 +148,12 @@ void Svm::decide_block(const float* samples, std::size_t count, float* margins) 
     alignas(widest_vector_bytes) std::array<float, block_samples * block_vectors> values;
     evaluate(kernel_, rows, vectors, features_, values.data());
     kernels.add_products({values.data(), count, vectors.count},
-                         {&coefficients_[first], outputs(), total}, vectors.count, margins,
-                         outputs());
+                         {&coefficients_[first], outputs(), padded<float>(total)}, vectors.count,
+                         margins, outputs());
   }
-  require(active<FiniteKernels>().floats(margins, count * outputs()),
-          "samples are too large: a margin overflows float32");
+  if (active<FiniteKernels>().floats(margins, count * outputs())) return;
+  check_samples();
+  throw std::invalid_argument("samples are too large: a margin overflows float32");
 }
 
 }  // namespace facsfast

@@ -44,7 +44,7 @@ class Svm {
   // The stored form: of a linear machine, its weight rows and no coefficients.
   std::size_t vector_count() const { return vectors_.size() / padded<float>(features_); }
   std::span<const float> vector(std::size_t index) const;
-  std::span<const float> coefficients() const { return coefficients_; }
+  std::span<const float> coefficients(std::size_t output) const;
   std::span<const float> intercepts() const { return intercepts_; }
 
   // samples: n x features, finite; margins: n x outputs. A sample's margins do not depend on the
@@ -57,8 +57,7 @@ class Svm {
 
   SvmKernel kernel_;
   std::size_t features_;
-  AlignedVector<float> vectors_;  // rows padded with zeros
-  std::vector<float> coefficients_;
+  AlignedVector<float> vectors_, coefficients_;  // rows padded with zeros
   std::vector<float> intercepts_;
 };
 
