@@ -87,6 +87,11 @@ class TestAgainstNumPy:
         for group, values in arrays(trained).items():
             assert_allclose(values, expected[group], rtol=1e-8, atol=1e-11, err_msg=group)
 
+    def test_emissions_are_exact_to_rounding(self):
+        model, X = random_model(1, 2, 1), np.linspace(-2, 2, 2001)[:, None]
+        expected = reference.log_sum(reference.log_components(model, X), axis=2)[:, 0]
+        assert_allclose(model.score_sequences(X, [1] * len(X)), expected, rtol=3e-15)
+
     def test_a_sequence_of_several_blocks(self):
         model, X = random_model(9, 3, 2), random_frames(1201, 2)
         assert_allclose(model.posteriors(X), reference.posteriors(model, X), atol=1e-9)

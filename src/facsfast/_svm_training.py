@@ -91,7 +91,12 @@ def train(
     if kind == SvmKernelType.inverse_quadratic:
         coefficients *= kernel.constant
     support = coefficients.any(axis=0)
-    return kernel, samples[support], coefficients[:, support], intercepts
+    return (
+        kernel,
+        samples if support.all() else samples[support],
+        coefficients[:, support],
+        intercepts,
+    )
 
 
 def _real_array(value: ArrayLike, name: str) -> NDArray[Any]:

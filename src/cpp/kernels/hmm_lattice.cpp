@@ -60,13 +60,18 @@ Wide predict(const double* previous, const double* columns, std::size_t states,
                                      double* filtered) {
   const auto [states, stride, start, transitions] = chain;
   double removed = 0;
-  for (std::size_t row = 0; row < 2 * frames * stride; row += 2 * stride) {
+  for (std::size_t t = 0; t < frames; ++t) {
+    // In between, exponents need not wait for mantissas. Those grow by at most 2^22 a frame, so a
+    // dropped term is still under 2^-180 of its sum.
+    const bool normalise = t % 4 == 3 || t + 1 == frames;
+    const std::size_t row = 2 * t * stride;
     for (std::size_t j = 0; j < states; j += lanes) {
       const Wide prior = previous != nullptr ? predict(previous, transitions + j, states, stride)
                                              : Wide::load(start + j, stride);
       const Wide emission = Wide::load(emissions + row + j, stride);
       prior.store(predicted + row + j, stride);
-      simd::normalised(prior.mantissa * emission.mantissa, prior.exponent + emission.exponent)
+      const Wide product{prior.mantissa * emission.mantissa, prior.exponent + emission.exponent};
+      (normalise ? simd::normalised(product.mantissa, product.exponent) : product)
           .store(filtered + row + j, stride);
     }
     removed += recentre(filtered + row + stride, states);

@@ -1,5 +1,8 @@
 #include "kernels/hmm_mixture.hpp"
 
+#include <bit>
+#include <numbers>
+
 #include "kernels/wide_doubles.hpp"
 
 namespace facsfast {
@@ -9,9 +12,31 @@ using simd::Doubles;
 using simd::Wide;
 constexpr std::size_t lanes = Doubles::size;
 
-// 2^x for x < 1, or 0 if that is negligible.
+// Of 2^x = exp(x ln 2).
+template <int Power>
+constexpr double taylor = taylor<Power - 1> * std::numbers::ln2 / Power;
+template <>
+constexpr double taylor<0> = 1;
+
+// `Terms` terms of that series from `First` on, over x^First, as a tree that is short to wait for.
+template <int First, int Terms>
+Doubles series(Doubles x) {
+  if constexpr (Terms == 1) {
+    return Doubles(taylor<First>);
+  } else {
+    constexpr int low = static_cast<int>(std::bit_floor(unsigned{Terms - 1}));
+    Doubles power = x;
+    for (int reached = 1; reached < low; reached *= 2) power *= power;
+    return xsimd::fma(series<First + low, Terms - low>(x), power, series<First, low>(x));
+  }
+}
+
+// 2^x for x <= 1, within 1e-15 of its value, or 0 if that is negligible.
 Doubles exp2(Doubles x) {
-  return simd::drop_negligible(xsimd::exp2(xsimd::max(x, Doubles(simd::negligible_exponent))));
+  constexpr double rounder = 0x1.8p52;  // adding it leaves no bits for a fraction
+  x = xsimd::max(x, Doubles(simd::negligible_exponent));
+  const Doubles whole = (x + rounder) - rounder;
+  return series<0, 13>(x - whole) * simd::power_of_two(whole);
 }
 
 // Lanes past the last state read other components. They stay finite, and no state takes from them.

@@ -15,7 +15,7 @@ constexpr std::size_t tile_samples = many_registers ? 4 : 2;
 constexpr std::size_t tile_vectors = 4;
 
 // Columns per pass: a tile's samples stay in the first cache, and rounding errors stay small.
-constexpr std::size_t pass_length = 1024;
+constexpr std::size_t pass_length = 512;
 
 struct Product {
   static Floats add(Floats x, Floats v, Floats sum) { return xsimd::fma(x, v, sum); }

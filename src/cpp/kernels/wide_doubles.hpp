@@ -34,7 +34,7 @@ struct Wide {
   }
 };
 
-// 2^exponent for a whole exponent <= 0, or 0 if that is negligible.
+// 2^exponent for a whole exponent below 1024, or 0 if that is negligible.
 inline Doubles power_of_two(Doubles exponent) {
   // Adding 2^52 leaves a whole number in the lowest bits.
   const auto biased = xsimd::bitwise_cast<std::uint64_t>(exponent + (0x1p52 + 1023));

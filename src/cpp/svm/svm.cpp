@@ -1,8 +1,11 @@
 #include "facsfast/svm.hpp"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <memory>
 
 #include "kernels/finite.hpp"
 #include "kernels/svm.hpp"
@@ -12,18 +15,30 @@
 namespace facsfast {
 namespace {
 
-// One block of kernel values lives on the stack (16 KiB).
+// One block of kernel values lives on the stack (32 KiB).
 constexpr std::size_t block_samples = 64;
-constexpr std::size_t block_vectors = 64;
+constexpr std::size_t block_vectors = 128;
 
 // A linear machine stores outputs x features weights, which may be far more than it was given.
 constexpr std::size_t most_weights = std::size_t{1} << 30;
 
 bool positive_float(double value) { return value >= 1e-37 && value <= 1e37; }
 
+// Faulting in small pages costs several times the copy that fills them. It is only a hint.
+void prefer_huge_pages([[maybe_unused]] void* memory, [[maybe_unused]] std::size_t bytes) {
+#ifdef MADV_HUGEPAGE
+  constexpr std::size_t huge_page = std::size_t{1} << 21;
+  if (std::align(huge_page, huge_page, memory, bytes) == nullptr) return;
+  madvise(memory, bytes / huge_page * huge_page, MADV_HUGEPAGE);
+#endif
+}
+
 AlignedVector<float> padded_rows(std::span<const float> vectors, std::size_t features) {
   const std::size_t count = vectors.size() / features, stride = padded<float>(features);
-  AlignedVector<float> rows(count * stride);
+  AlignedVector<float> rows;
+  rows.reserve(count * stride);
+  prefer_huge_pages(rows.data(), count * stride * sizeof(float));
+  rows.resize(count * stride);
   for (std::size_t i = 0; i < count; ++i) {
     std::copy_n(&vectors[i * features], features, &rows[i * stride]);
   }

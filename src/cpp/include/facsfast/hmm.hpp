@@ -48,7 +48,7 @@ class Hmm {
                std::span<double> per_sequence = {}) const;
 
   // Writes P(state | the whole sequence), frames x states, and returns the log-likelihood.
-  // Probabilities under about 1e-77 come out as 0.
+  // Probabilities under 1e-50 may come out as 0.
   double posteriors(std::span<const double> observations, std::span<const std::size_t> lengths,
                     std::span<double> probabilities) const;
 
