@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from facsfast._core import SvmKernel, SvmKernelType
+from facsfast._core import SvmKernel
 
 MOST_SAMPLES = 20_000
 _GRAM_BLOCK = 2**26  # elements of X centred at a time: few passes over the Gram matrix
@@ -60,7 +60,7 @@ def train(
     samples: NDArray[np.float32],
     labels: Floats,
     costs: Floats,
-    kind: SvmKernelType,
+    kind: str,
     gamma: float | None,
     constant: float | None,
     degree: int,
@@ -71,9 +71,10 @@ def train(
 
     if not 0 < tolerance < 1:
         raise ValueError("tolerance must be between 0 and 1")
+    _scaled_kernel(kind, gamma, constant, degree, np.ones(1))  # refuse before the long part
     # Centring keeps an offset out of float32's digits. Only the polynomial's solution feels it.
     centre = np.zeros(samples.shape[1], np.float32)
-    if kind != SvmKernelType.polynomial:
+    if kind != "polynomial":
         centre[:] = samples.mean(axis=0, dtype=np.float64)
     gram = _gram_matrix(samples, centre, np.float32)
     kernel = _scaled_kernel(kind, gamma, constant, degree, gram.diagonal())
@@ -85,10 +86,10 @@ def train(
     coefficients, intercepts = _libsvm.solve(nodes, labels, costs, tolerance)
     del nodes
 
-    if kind == SvmKernelType.linear:
+    if kind == "linear":
         weights = _linear_weights(samples, centre, coefficients)
         return kernel, weights, np.eye(len(labels)), intercepts - weights @ centre.astype(float)
-    if kind == SvmKernelType.inverse_quadratic:
+    if kind == "inverse_quadratic":
         coefficients *= kernel.constant
     support = coefficients.any(axis=0)
     return (
@@ -124,22 +125,22 @@ def _gram_matrix(samples: Floats, centre: Floats, dtype: type[np.floating[Any]])
 
 
 def _scaled_kernel(
-    kind: SvmKernelType, gamma: float | None, constant: float | None, degree: int, norms: Floats
+    kind: str, gamma: float | None, constant: float | None, degree: int, norms: Floats
 ) -> SvmKernel:
     spread = float(norms.mean(dtype=np.float64)) or 1.0
     if gamma is None:
-        gamma = 1 / spread if kind in (SvmKernelType.gaussian, SvmKernelType.polynomial) else 1.0
+        gamma = 1 / spread if kind in ("gaussian", "polynomial") else 1.0
     if constant is None:
-        defaults = {SvmKernelType.inverse_quadratic: 2 * spread, SvmKernelType.polynomial: 1.0}
+        defaults = {"inverse_quadratic": 2 * spread, "polynomial": 1.0}
         constant = defaults.get(kind, 0.0)
     return SvmKernel(kind, gamma, constant, degree)
 
 
 def _needs_float64(kernel: SvmKernel, norms: Floats) -> bool:
     """Whether the kernel is so narrow that it would see the rounding of |x|^2 + |v|^2 - 2 x . v."""
-    if kernel.type == SvmKernelType.gaussian:
+    if kernel.type == "gaussian":
         return float(norms.max()) * kernel.gamma > 100
-    if kernel.type == SvmKernelType.inverse_quadratic:
+    if kernel.type == "inverse_quadratic":
         return float(norms.max()) / kernel.constant > 100
     return False
 
@@ -148,14 +149,14 @@ def _kernel_rows(kernel: SvmKernel, gram: Floats) -> Iterator[tuple[slice, Float
     norms = gram.diagonal().astype(np.float64)
     for rows in _slices(len(gram), len(gram), _CACHE_BLOCK):
         values = gram[rows].astype(np.float64)
-        if kernel.type == SvmKernelType.polynomial:
+        if kernel.type == "polynomial":
             with np.errstate(over="ignore"):
                 values = (kernel.gamma * values + kernel.constant) ** kernel.degree
             if np.abs(values).max() > 1e37:
                 raise ValueError("the kernel overflows float32: lower gamma, constant or degree")
-        elif kernel.type != SvmKernelType.linear:
+        elif kernel.type != "linear":
             squared = np.maximum(norms[rows, None] + norms - 2 * values, 0)
-            if kernel.type == SvmKernelType.gaussian:
+            if kernel.type == "gaussian":
                 values = np.exp(-kernel.gamma * squared)
             else:
                 values = kernel.constant / (kernel.constant + squared)

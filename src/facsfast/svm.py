@@ -45,7 +45,7 @@ class Svm:
         constant: float = 0.0,
         degree: int = 3,
     ) -> None:
-        settings = _core.SvmKernel(_kernel_type(kernel), gamma, constant, degree)
+        settings = _core.SvmKernel(kernel, gamma, constant, degree)
         self._native = _core.Svm(settings, vectors, coefficients, intercepts)
 
     @classmethod
@@ -86,7 +86,7 @@ class Svm:
         labels = _svm_training.signed_labels(y, len(samples))
         costs = _svm_training.class_costs(labels, C, class_weight)
         settings, vectors, coefficients, intercepts = _svm_training.train(
-            samples, labels, costs, _kernel_type(kernel), gamma, constant, degree, tolerance
+            samples, labels, costs, kernel, gamma, constant, degree, tolerance
         )
         return cls(
             vectors,
@@ -125,7 +125,7 @@ class Svm:
 
     @property
     def kernel(self) -> str:
-        return self._native.kernel.type.name
+        return self._native.kernel.type
 
     @property
     def gamma(self) -> float:
@@ -142,10 +142,3 @@ class Svm:
     def __reduce__(self) -> tuple[Any, ...]:
         make = partial(type(self), gamma=self.gamma, constant=self.constant, degree=self.degree)
         return make, (self.vectors, self.coefficients, self.intercepts, self.kernel)
-
-
-def _kernel_type(name: str) -> _core.SvmKernelType:
-    types = _core.SvmKernelType.__members__
-    if name not in types:
-        raise ValueError(f"kernel must be one of {', '.join(types)}, not {name!r}")
-    return types[name]

@@ -1,11 +1,27 @@
 #include "facsfast/svm.hpp"
 
-#include <pybind11/native_enum.h>
+#include <array>
+#include <string>
 
 #include "bindings/arrays.hpp"
 
 namespace facsfast::bindings {
 namespace {
+
+// In the order of SvmKernelType.
+constexpr std::array kernel_names{"linear", "gaussian", "polynomial", "inverse_quadratic"};
+
+SvmKernel make_kernel(const std::string& name, double gamma, double constant, int degree) {
+  std::string choices;
+  for (std::size_t type = 0; type < kernel_names.size(); ++type) {
+    choices += std::string(kernel_names[type]) + ", ";
+    if (name != kernel_names[type]) continue;
+    const SvmKernel kernel{static_cast<SvmKernelType>(type), gamma, constant, degree};
+    require_valid(kernel);
+    return kernel;
+  }
+  throw py::value_error("kernel must be one of " + choices + "not '" + name + "'");
+}
 
 Svm make_svm(const SvmKernel& kernel, py::handle vectors_in, py::handle coefficients_in,
              py::handle intercepts_in) {
@@ -58,21 +74,13 @@ py::array_t<float> intercepts_of(const py::object& self) {
 }  // namespace
 
 void bind_svm(py::module_& module) {
-  py::native_enum<SvmKernelType>(module, "SvmKernelType", "enum.Enum")
-      .value("linear", SvmKernelType::linear)
-      .value("gaussian", SvmKernelType::gaussian)
-      .value("polynomial", SvmKernelType::polynomial)
-      .value("inverse_quadratic", SvmKernelType::inverse_quadratic)
-      .finalize();
-
   py::class_<SvmKernel>(module, "SvmKernel")
-      .def(py::init([](SvmKernelType type, double gamma, double constant, int degree) {
-             const SvmKernel kernel{type, gamma, constant, degree};
-             require_valid(kernel);
-             return kernel;
-           }),
-           py::arg("type"), py::arg("gamma"), py::arg("constant"), py::arg("degree"))
-      .def_readonly("type", &SvmKernel::type)
+      .def(py::init(&make_kernel), py::arg("type"), py::arg("gamma"), py::arg("constant"),
+           py::arg("degree"))
+      .def_property_readonly("type",
+                             [](const SvmKernel& kernel) {
+                               return kernel_names.at(static_cast<std::size_t>(kernel.type));
+                             })
       .def_readonly("gamma", &SvmKernel::gamma)
       .def_readonly("constant", &SvmKernel::constant)
       .def_readonly("degree", &SvmKernel::degree);

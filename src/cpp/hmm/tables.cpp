@@ -30,7 +30,7 @@ HmmParameters checked(HmmParameters given) {
   const std::size_t states = given.states, mixtures = given.mixtures;
   require(states >= 1 && states <= 1024, "the number of states must be from 1 to 1024");
   require(mixtures >= 1 && mixtures <= 1024, "the number of mixtures must be from 1 to 1024");
-  require(given.features >= 1 && given.features <= (std::size_t{1} << 26) / (states * mixtures),
+  require(given.features >= 1 && given.features <= (std::size_t{1} << 26U) / (states * mixtures),
           "states x mixtures x features must be from 1 to 2^26");
   require_distributions(given.start, 1, states, "start");
   require_distributions(given.transitions, states, states, "transitions");

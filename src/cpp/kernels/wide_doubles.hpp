@@ -46,7 +46,7 @@ inline Doubles power_of_two(Doubles exponent) {
 inline Wide normalised(Doubles value, Doubles exponent) {
   const auto bits = xsimd::bitwise_cast<std::uint64_t>(value);
   const Doubles own = (xsimd::bitwise_cast<double>(bits >> 52) | Doubles(0x1p52)) - (0x1p52 + 1023);
-  const Doubles fraction = xsimd::bitwise_cast<double>(bits & ((std::uint64_t{1} << 52) - 1));
+  const Doubles fraction = xsimd::bitwise_cast<double>(bits & ((std::uint64_t{1} << 52U) - 1));
   const auto positive = value > 0.0;
   return {xsimd::select(positive, fraction | Doubles(1.0), Doubles(0.0)),
           xsimd::select(positive, exponent + own, Doubles(zero_exponent))};

@@ -20,14 +20,14 @@ constexpr std::size_t block_samples = 64;
 constexpr std::size_t block_vectors = 128;
 
 // A linear machine stores outputs x features weights, which may be far more than it was given.
-constexpr std::size_t most_weights = std::size_t{1} << 30;
+constexpr std::size_t most_weights = std::size_t{1} << 30U;
 
 bool positive_float(double value) { return value >= 1e-37 && value <= 1e37; }
 
 // Faulting in small pages costs several times the copy that fills them. It is only a hint.
 void prefer_huge_pages([[maybe_unused]] void* memory, [[maybe_unused]] std::size_t bytes) {
 #ifdef MADV_HUGEPAGE
-  constexpr std::size_t huge_page = std::size_t{1} << 21;
+  constexpr std::size_t huge_page = std::size_t{1} << 21U;
   if (std::align(huge_page, huge_page, memory, bytes) == nullptr) return;
   madvise(memory, bytes / huge_page * huge_page, MADV_HUGEPAGE);
 #endif
