@@ -45,7 +45,7 @@ class Svm:
         constant: float = 0.0,
         degree: int = 3,
     ) -> None:
-        settings = _core.SvmKernel(_kernel_type(kernel), gamma, constant, degree)
+        settings = _core.SvmKernel(kernel, gamma, constant, degree)
         self._native = _core.Svm(settings, vectors, coefficients, intercepts)
 
     @classmethod
@@ -86,7 +86,7 @@ class Svm:
         labels = _svm_training.signed_labels(y, len(samples))
         costs = _svm_training.class_costs(labels, C, class_weight)
         settings, vectors, coefficients, intercepts = _svm_training.train(
-            samples, labels, costs, _kernel_type(kernel), gamma, constant, degree, tolerance
+            samples, labels, costs, kernel, gamma, constant, degree, tolerance
         )
         return cls(
             vectors,
@@ -113,17 +113,19 @@ class Svm:
     def coefficients(self) -> NDArray[np.float32]:
         """(outputs, m). Of a linear machine, the identity."""
         if self.kernel == "linear":
-            return _read_only(np.eye(self._native.outputs, dtype=np.float32))
-        return _read_only(self._native.coefficients().reshape(self._native.outputs, -1))
+            identity = np.eye(self._native.outputs, dtype=np.float32)
+            identity.setflags(write=False)
+            return identity
+        return self._native.coefficients()
 
     @property
     def intercepts(self) -> NDArray[np.float32]:
         """(outputs,)."""
-        return _read_only(self._native.intercepts())
+        return self._native.intercepts()
 
     @property
     def kernel(self) -> str:
-        return self._native.kernel.type.name
+        return self._native.kernel.type
 
     @property
     def gamma(self) -> float:
@@ -140,15 +142,3 @@ class Svm:
     def __reduce__(self) -> tuple[Any, ...]:
         make = partial(type(self), gamma=self.gamma, constant=self.constant, degree=self.degree)
         return make, (self.vectors, self.coefficients, self.intercepts, self.kernel)
-
-
-def _kernel_type(name: str) -> _core.SvmKernelType:
-    types = _core.SvmKernelType.__members__
-    if name not in types:
-        raise ValueError(f"kernel must be one of {', '.join(types)}, not {name!r}")
-    return types[name]
-
-
-def _read_only(array: NDArray[np.float32]) -> NDArray[np.float32]:
-    array.setflags(write=False)
-    return array

@@ -1,11 +1,27 @@
 #include "facsfast/svm.hpp"
 
-#include <pybind11/native_enum.h>
+#include <array>
+#include <string>
 
 #include "bindings/arrays.hpp"
 
 namespace facsfast::bindings {
 namespace {
+
+// In the order of SvmKernelType.
+constexpr std::array kernel_names{"linear", "gaussian", "polynomial", "inverse_quadratic"};
+
+SvmKernel make_kernel(const std::string& name, double gamma, double constant, int degree) {
+  std::string choices;
+  for (std::size_t type = 0; type < kernel_names.size(); ++type) {
+    choices += std::string(kernel_names[type]) + ", ";
+    if (name != kernel_names[type]) continue;
+    const SvmKernel kernel{static_cast<SvmKernelType>(type), gamma, constant, degree};
+    require_valid(kernel);
+    return kernel;
+  }
+  throw py::value_error("kernel must be one of " + choices + "not '" + name + "'");
+}
 
 Svm make_svm(const SvmKernel& kernel, py::handle vectors_in, py::handle coefficients_in,
              py::handle intercepts_in) {
@@ -31,38 +47,40 @@ Array<float> decide(const Svm& svm, py::handle samples_in, py::handle out) {
   return margins;
 }
 
-// A view, since the vectors can take gigabytes.
-py::array_t<float> vectors_of(const py::object& self) {
-  const auto& svm = self.cast<const Svm&>();
-  const py::array_t<float> vectors({svm.vector_count(), svm.features()},
-                                   {padded<float>(svm.features()) * sizeof(float), sizeof(float)},
-                                   svm.vector(0).data(), self);
-  vectors.attr("setflags")(py::arg("write") = false);
-  return vectors;
+// A read-only view of padded rows, since the vectors can take gigabytes.
+py::array_t<float> rows_of(const py::object& owner, std::size_t count,
+                           std::span<const float> first) {
+  const py::array_t<float> rows({count, first.size()},
+                                {padded<float>(first.size()) * sizeof(float), sizeof(float)},
+                                first.data(), owner);
+  rows.attr("setflags")(py::arg("write") = false);
+  return rows;
 }
 
-Array<float> flat_copy(std::span<const float> values) {
-  return copy_of(values, {extent(values.size())});
+py::array_t<float> vectors_of(const py::object& self) {
+  const auto& svm = self.cast<const Svm&>();
+  return rows_of(self, svm.vector_count(), svm.vector(0));
+}
+
+py::array_t<float> coefficients_of(const py::object& self) {
+  const auto& svm = self.cast<const Svm&>();
+  return rows_of(self, svm.outputs(), svm.coefficients(0));
+}
+
+py::array_t<float> intercepts_of(const py::object& self) {
+  return rows_of(self, 1, self.cast<const Svm&>().intercepts()).reshape({-1});
 }
 
 }  // namespace
 
 void bind_svm(py::module_& module) {
-  py::native_enum<SvmKernelType>(module, "SvmKernelType", "enum.Enum")
-      .value("linear", SvmKernelType::linear)
-      .value("gaussian", SvmKernelType::gaussian)
-      .value("polynomial", SvmKernelType::polynomial)
-      .value("inverse_quadratic", SvmKernelType::inverse_quadratic)
-      .finalize();
-
   py::class_<SvmKernel>(module, "SvmKernel")
-      .def(py::init([](SvmKernelType type, double gamma, double constant, int degree) {
-             const SvmKernel kernel{type, gamma, constant, degree};
-             require_valid(kernel);
-             return kernel;
-           }),
-           py::arg("type"), py::arg("gamma"), py::arg("constant"), py::arg("degree"))
-      .def_readonly("type", &SvmKernel::type)
+      .def(py::init(&make_kernel), py::arg("type"), py::arg("gamma"), py::arg("constant"),
+           py::arg("degree"))
+      .def_property_readonly("type",
+                             [](const SvmKernel& kernel) {
+                               return kernel_names.at(static_cast<std::size_t>(kernel.type));
+                             })
       .def_readonly("gamma", &SvmKernel::gamma)
       .def_readonly("constant", &SvmKernel::constant)
       .def_readonly("degree", &SvmKernel::degree);
@@ -73,8 +91,8 @@ void bind_svm(py::module_& module) {
       .def_property_readonly("kernel", &Svm::kernel)
       .def_property_readonly("outputs", &Svm::outputs)
       .def("vectors", &vectors_of)
-      .def("coefficients", [](const Svm& svm) { return flat_copy(svm.coefficients()); })
-      .def("intercepts", [](const Svm& svm) { return flat_copy(svm.intercepts()); })
+      .def("coefficients", &coefficients_of)
+      .def("intercepts", &intercepts_of)
       .def("decide", &decide, py::arg("X"), py::arg("out"));
 }
 

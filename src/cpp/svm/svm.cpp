@@ -1,8 +1,11 @@
 #include "facsfast/svm.hpp"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <memory>
 
 #include "kernels/finite.hpp"
 #include "kernels/svm.hpp"
@@ -12,18 +15,30 @@
 namespace facsfast {
 namespace {
 
-// One block of kernel values lives on the stack (16 KiB).
+// One block of kernel values lives on the stack (32 KiB).
 constexpr std::size_t block_samples = 64;
-constexpr std::size_t block_vectors = 64;
+constexpr std::size_t block_vectors = 128;
 
 // A linear machine stores outputs x features weights, which may be far more than it was given.
-constexpr std::size_t most_weights = std::size_t{1} << 30;
+constexpr std::size_t most_weights = std::size_t{1} << 30U;
 
 bool positive_float(double value) { return value >= 1e-37 && value <= 1e37; }
 
+// Faulting in small pages costs several times the copy that fills them. It is only a hint.
+void prefer_huge_pages([[maybe_unused]] void* memory, [[maybe_unused]] std::size_t bytes) {
+#ifdef MADV_HUGEPAGE
+  constexpr std::size_t huge_page = std::size_t{1} << 21U;
+  if (std::align(huge_page, huge_page, memory, bytes) == nullptr) return;
+  madvise(memory, bytes / huge_page * huge_page, MADV_HUGEPAGE);
+#endif
+}
+
 AlignedVector<float> padded_rows(std::span<const float> vectors, std::size_t features) {
   const std::size_t count = vectors.size() / features, stride = padded<float>(features);
-  AlignedVector<float> rows(count * stride);
+  AlignedVector<float> rows;
+  rows.reserve(count * stride);
+  prefer_huge_pages(rows.data(), count * stride * sizeof(float));
+  rows.resize(count * stride);
   for (std::size_t i = 0; i < count; ++i) {
     std::copy_n(&vectors[i * features], features, &rows[i * stride]);
   }
@@ -101,13 +116,19 @@ Svm::Svm(SvmKernel kernel, std::size_t features, std::span<const float> vectors,
     vectors_ = padded_rows(collapse(vectors, coefficients, features, outputs()), features);
   } else {
     vectors_ = padded_rows(vectors, features);
-    coefficients_.assign(coefficients.begin(), coefficients.end());
+    coefficients_ = padded_rows(coefficients, vector_count());
   }
 }
 
 std::span<const float> Svm::vector(std::size_t index) const {
   require(index < vector_count(), "index must be below the number of vectors");
   return {&vectors_[index * padded<float>(features_)], features_};
+}
+
+std::span<const float> Svm::coefficients(std::size_t output) const {
+  require(output < outputs(), "output must be below the number of outputs");
+  if (coefficients_.empty()) return {};
+  return {&coefficients_[output * padded<float>(vector_count())], vector_count()};
 }
 
 void Svm::decide(std::span<const float> samples, std::span<float> margins) const {
@@ -125,7 +146,9 @@ void Svm::decide(std::span<const float> samples, std::span<float> margins) const
 }
 
 void Svm::decide_block(const float* samples, std::size_t count, float* margins) const {
-  require_finite({samples, count * features_}, "samples");
+  // NaN and infinity always reach a linear margin, which spares it a pass over the samples.
+  const auto check_samples = [&] { require_finite({samples, count * features_}, "samples"); };
+  if (kernel_.type != SvmKernelType::linear) check_samples();
   const auto& kernels = active<SvmKernels>();
   const SvmRows rows{samples, count, features_};
   const std::size_t total = vector_count(), stride = padded<float>(features_);
@@ -140,11 +163,12 @@ void Svm::decide_block(const float* samples, std::size_t count, float* margins) 
     alignas(widest_vector_bytes) std::array<float, block_samples * block_vectors> values;
     evaluate(kernel_, rows, vectors, features_, values.data());
     kernels.add_products({values.data(), count, vectors.count},
-                         {&coefficients_[first], outputs(), total}, vectors.count, margins,
-                         outputs());
+                         {&coefficients_[first], outputs(), padded<float>(total)}, vectors.count,
+                         margins, outputs());
   }
-  require(active<FiniteKernels>().floats(margins, count * outputs()),
-          "samples are too large: a margin overflows float32");
+  if (active<FiniteKernels>().floats(margins, count * outputs())) return;
+  check_samples();
+  throw std::invalid_argument("samples are too large: a margin overflows float32");
 }
 
 }  // namespace facsfast
