@@ -2,8 +2,10 @@ import os
 from pathlib import Path
 
 import pytest
+from videos import write_video
 
 import facsfast
+from facsfast import demo
 
 
 @pytest.fixture(params=facsfast.supported_instruction_sets())
@@ -23,3 +25,13 @@ def data():
         stop = pytest.fail if os.environ.get("FACSFAST_REQUIRE_DATA") else pytest.skip
         stop("needs real faces: set FACSFAST_DATA (see docs/development.md)")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def demo_frames():
+    return list(demo.frames())
+
+
+@pytest.fixture(scope="session")
+def demo_clip(demo_frames, tmp_path_factory):
+    return write_video(tmp_path_factory.mktemp("demo") / "demo.mp4", demo_frames)

@@ -58,6 +58,9 @@ class FrontalWarp:
         """
         return self._core.warp(image, pose.matrix, camera_matrix, shape, points_2d, out)
 
+    def __reduce__(self) -> tuple[type["FrontalWarp"], tuple[Head, Crop]]:
+        return type(self), (self.head, self.crop)
+
 
 def align_2d(
     image: ArrayLike,

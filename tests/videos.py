@@ -1,0 +1,26 @@
+"""Writes small videos for tests."""
+
+from fractions import Fraction
+
+import av
+import numpy as np
+
+
+def write_video(path, frames, milliseconds=None, codec="h264", pixels="yuv420p", aspect=None, turn=0):
+    """`turn` is the rotation, in degrees anticlockwise, that a player must apply."""
+    with av.open(path, "w") as container:
+        stream = container.add_stream(codec, 25, {"crf": "12"} if codec == "h264" else {})
+        stream.height, stream.width = frames[0].shape[:2]
+        stream.pix_fmt = pixels
+        stream.codec_context.time_base = Fraction(1, 1000)
+        if aspect:
+            stream.codec_context.sample_aspect_ratio = aspect
+        if turn:
+            stream.set_display_rotation(turn)
+        for index, rgb in enumerate(frames):
+            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(rgb), format="rgb24")
+            frame.pts = 40 * index if milliseconds is None else int(milliseconds[index])
+            frame.time_base = Fraction(1, 1000)
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode(None))
+    return path
