@@ -164,8 +164,9 @@ def _kernel_rows(kernel: SvmKernel, gram: Floats) -> Iterator[tuple[slice, Float
 
 
 def _linear_weights(samples: Floats, centre: Floats, coefficients: Floats) -> Floats:
-    weights = np.empty((len(coefficients), samples.shape[1]), np.float32)
-    for columns in _slices(samples.shape[1], len(samples), 4 * _CACHE_BLOCK):
-        block = np.subtract(samples[:, columns], centre[columns], dtype=np.float64)
-        weights[:, columns] = coefficients @ block
-    return weights
+    support = np.flatnonzero(coefficients.any(axis=0))
+    weights = np.zeros((len(coefficients), samples.shape[1]))
+    for part in _slices(len(support), samples.shape[1], 4 * _CACHE_BLOCK):
+        rows = support[part]
+        weights += coefficients[:, rows] @ np.subtract(samples[rows], centre, dtype=np.float64)
+    return weights.astype(np.float32)  # rounded now, so that the intercepts fit what is stored
