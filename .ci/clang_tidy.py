@@ -11,6 +11,8 @@ from pathlib import Path
 commands = json.loads((Path(sys.argv[1]) / "compile_commands.json").read_text())
 repeats = ("FACSFAST_TARGET=baseline", "FACSFAST_TARGET=avx512")
 chosen = [entry for entry in commands if not any(mark in entry["command"] for mark in repeats)]
+for entry in chosen:  # Clang cannot read GCC's omp.h
+    entry["command"] = entry["command"].replace("-fopenmp", "")
 tool = Path(sys.executable).with_name("clang-tidy")
 
 with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as pool:

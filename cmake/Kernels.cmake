@@ -6,7 +6,7 @@ function(facsfast_add_kernels instruction_set)
   set(name facsfast_kernels_${instruction_set})
   add_library(${name} OBJECT ${kernel_sources})
   target_include_directories(${name} PRIVATE src/cpp src/cpp/include)
-  target_include_directories(${name} SYSTEM PRIVATE ${XSIMD_INCLUDE_DIR} ${POCKETFFT_INCLUDE_DIR})
+  target_include_directories(${name} SYSTEM PRIVATE ${XSIMD_INCLUDE_DIR})
   target_compile_definitions(${name} PRIVATE FACSFAST_TARGET=${instruction_set})
   # Optimised in every build type: an inline function left out of line is shared between sets.
   target_compile_options(${name} PRIVATE -O3 -fno-math-errno -ffp-contract=fast ${ARGN})

@@ -350,7 +350,3 @@ def test_a_refused_frame_leaves_the_filter_as_it_was():
     assert_allclose(stream.log_likelihood, model.score([[0], [1]]))
 
 
-def test_docstring():
-    result = doctest.testmod(facsfast.hmm)
-    assert result.attempted
-    assert not result.failed

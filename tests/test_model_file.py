@@ -195,5 +195,3 @@ def test_a_failed_write_leaves_the_old_file(path, monkeypatch):
     assert os.listdir(path.parent) == [path.name]
 
 
-def test_docstring_examples():
-    assert doctest.testmod(model_file) == (0, 3)

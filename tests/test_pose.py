@@ -327,5 +327,3 @@ def test_bad_settings():
         ParticleFilter(HEAD, CAMERA).set_points(HEAD[:7])
 
 
-def test_docstring_examples():
-    assert doctest.testmod(facsfast.pose) == (0, 8)

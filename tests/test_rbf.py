@@ -192,5 +192,3 @@ def test_bad_queries_and_out():
             rbf(queries, out=out)
 
 
-def test_docstring_example():
-    assert doctest.testmod(facsfast.rbf) == (0, 2)

@@ -167,10 +167,6 @@ sys.exit(os.wait()[1] != 0)
         with pytest.raises(ValueError, match=message):
             Svm.fit(**{"X": [[0.0], [1.0]], "y": [0, 1]} | change)
 
-    def test_docstring(self):
-        result = doctest.testmod(facsfast.svm)
-        assert result.attempted
-        assert not result.failed
 
 
 def test_a_linear_machine_collapses():

@@ -7,7 +7,7 @@
 namespace facsfast::bindings {
 namespace {
 
-std::span<const py::ssize_t> shape_of(const py::array& array) {
+std::span<const py::ssize_t> axes_of(const py::array& array) {
   return {array.shape(), static_cast<std::size_t>(array.ndim())};
 }
 
@@ -42,13 +42,19 @@ py::array numeric_array(py::handle value, const char* name) {
   return array;
 }
 
+bool is_aligned(const py::array& array) {
+  return (static_cast<unsigned>(array.flags()) & unsigned{py::detail::npy_api::NPY_ARRAY_ALIGNED_}) != 0;
+}
+
+Shape shape_of(const py::array& array) { return {array.shape(), array.shape() + array.ndim()}; }
+
 void require_shape(const py::array& array, const char* name, std::span<const py::ssize_t> shape) {
   const auto fits = [](py::ssize_t actual, py::ssize_t wanted) {
     return wanted == any_length || actual == wanted;
   };
-  if (std::ranges::equal(shape_of(array), shape, fits)) return;
+  if (std::ranges::equal(axes_of(array), shape, fits)) return;
   throw py::value_error(std::string(name) + " must have shape " + describe(shape) + ", not " +
-                        describe(shape_of(array)));
+                        describe(axes_of(array)));
 }
 
 void require_output(py::handle out, const py::dtype& type, const Shape& shape,
@@ -59,8 +65,7 @@ void require_output(py::handle out, const py::dtype& type, const Shape& shape,
   }
   const auto array = py::reinterpret_borrow<py::array>(out);
   require_shape(array, "out", shape);
-  constexpr int layout = py::array::c_style | int{py::detail::npy_api::NPY_ARRAY_ALIGNED_};
-  if (!array.writeable() || (array.flags() & layout) != layout) {
+  if (!array.writeable() || !is_aligned(array) || (static_cast<unsigned>(array.flags()) & unsigned{py::array::c_style}) == 0) {
     throw py::value_error("out must be writable, aligned and C-contiguous");
   }
   for (const py::handle source : inputs) {

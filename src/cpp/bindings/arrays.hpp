@@ -22,6 +22,10 @@ constexpr py::ssize_t any_length = -1;
 // Any array-like of real numbers, as an array in its own type and strides.
 py::array numeric_array(py::handle value, const char* name);
 
+bool is_aligned(const py::array& array);
+
+Shape shape_of(const py::array& array);
+
 void require_shape(const py::array& array, const char* name, std::span<const py::ssize_t> shape);
 
 // Raises unless `out` is a writable, aligned, C-contiguous array that overlaps no input.
@@ -32,8 +36,7 @@ void require_output(py::handle out, const py::dtype& type, const Shape& shape,
 template <class T>
 Array<T> input(py::handle value, const char* name) {
   const py::array array = numeric_array(value, name);
-  const bool aligned = (array.flags() & py::detail::npy_api::NPY_ARRAY_ALIGNED_) != 0;
-  return aligned ? Array<T>(array) : Array<T>(array.attr("copy")());
+  return is_aligned(array) ? Array<T>(array) : Array<T>(array.attr("copy")());
 }
 
 // The same, of a given shape, in which `any_length` leaves an axis free.

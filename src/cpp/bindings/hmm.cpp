@@ -3,12 +3,12 @@
 #include <pybind11/stl.h>
 
 #include <algorithm>
-#include <mutex>
 #include <string>
 #include <tuple>
 #include <utility>
 
 #include "bindings/arrays.hpp"
+#include "bindings/guarded.hpp"
 
 namespace facsfast::bindings {
 namespace {
@@ -109,24 +109,24 @@ std::tuple<Hmm, double, std::vector<std::size_t>> reestimate(const Hmm& model, p
   });
 }
 
-class LockedFilter {
+class BoundFilter {
  public:
-  explicit LockedFilter(const Hmm& model)
+  explicit BoundFilter(const Hmm& model)
       : filter_(model),
         states_(extent(model.parameters().states)),
         features_(extent(model.parameters().features)) {}
 
   void reset() {
-    locked([&] { filter_.reset(); });
+    filter_.run([](HmmFilter& filter) { filter.reset(); });
   }
 
   double log_likelihood() {
-    return locked([&] { return filter_.log_likelihood(); });
+    return filter_.run([](HmmFilter& filter) { return filter.log_likelihood(); });
   }
 
   Array<double> step(py::handle values, double fraction, py::handle out) {
     const auto observation = input<double>(values, "observation", {features_});
-    return probabilities(out, [&] { return filter_.step(view(observation), fraction); });
+    return probabilities(out, [&](HmmFilter& filter) { return filter.step(view(observation), fraction); });
   }
 
   Array<double> smoothed(py::handle values, py::handle fractions_in, py::handle out) {
@@ -135,29 +135,20 @@ class LockedFilter {
     if (given.ndim() > 0) require_shape(given, "fractions", Shape{later.shape(0)});
     const auto fractions =
         given.ndim() > 0 ? to_vector(given) : std::vector(length(later, 0), *given.data());
-    return probabilities(out, [&] { return filter_.smoothed(view(later), fractions); });
+    return probabilities(out, [&](HmmFilter& filter) { return filter.smoothed(view(later), fractions); });
   }
 
  private:
   template <class Work>
-  std::invoke_result_t<Work> locked(const Work& work) {
-    return without_gil([&] {
-      const std::scoped_lock lock(mutex_);
-      return work();
-    });
-  }
-
-  template <class Work>
   Array<double> probabilities(py::handle out, const Work& work) {
     auto result = output<double>(out, {states_});
     double* target = result.mutable_data();
-    locked([&] { std::ranges::copy(work(), target); });
+    filter_.run([&](HmmFilter& filter) { std::ranges::copy(work(filter), target); });
     return result;
   }
 
-  HmmFilter filter_;
+  Guarded<HmmFilter> filter_;
   py::ssize_t states_, features_;
-  std::mutex mutex_;
 };
 
 }  // namespace
@@ -179,12 +170,12 @@ void bind_hmm(py::module_& module) {
       .def("reestimate", &reestimate, arg("X"), arg("lengths"), arg("variance_floor"), arg("start"),
            arg("transitions"), arg("weights"), arg("means"), arg("variances"));
 
-  py::class_<LockedFilter>(module, "HmmFilter")
+  py::class_<BoundFilter>(module, "HmmFilter")
       .def(py::init<const Hmm&>(), arg("model"))
-      .def("reset", &LockedFilter::reset)
-      .def("log_likelihood", &LockedFilter::log_likelihood)
-      .def("step", &LockedFilter::step, arg("observation"), arg("fraction"), arg("out"))
-      .def("smoothed", &LockedFilter::smoothed, arg("later_observations"), arg("fractions"),
+      .def("reset", &BoundFilter::reset)
+      .def("log_likelihood", &BoundFilter::log_likelihood)
+      .def("step", &BoundFilter::step, arg("observation"), arg("fraction"), arg("out"))
+      .def("smoothed", &BoundFilter::smoothed, arg("later_observations"), arg("fractions"),
            arg("out"));
 }
 

@@ -10,7 +10,6 @@
 namespace facsfast::bindings {
 namespace {
 
-Shape shape_of(const py::array& array) { return {array.shape(), array.shape() + array.ndim()}; }
 
 Array<float> remap(py::handle image, py::handle xs, py::handle ys, double shrink, py::handle out) {
   const Image source = image_input(image, "image");

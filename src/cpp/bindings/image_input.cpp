@@ -14,8 +14,7 @@ Image image_input(py::handle value, const char* name) {
                           std::string(py::str(array.attr("shape"))));
   }
   const bool bytes = array.dtype().equal(py::dtype::of<std::uint8_t>());
-  const bool aligned = (array.flags() & py::detail::npy_api::NPY_ARRAY_ALIGNED_) != 0;
-  if (!bytes && !(aligned && array.dtype().equal(py::dtype::of<float>()))) {
+  if (!bytes && !(is_aligned(array) && array.dtype().equal(py::dtype::of<float>()))) {
     array = input<float>(array, name);
   }
   const auto stride = [&](py::ssize_t axis) { return array.strides(axis) / array.itemsize(); };

@@ -4,20 +4,10 @@
 #include <string>
 #include <utility>
 
-#include "bindings/arrays.hpp"
+#include "bindings/conversions.hpp"
 
 namespace facsfast::bindings {
 namespace {
-
-RbfBasis basis_named(const std::string& name) {
-  if (name == "linear") return RbfBasis::linear;
-  if (name == "thin_plate") return RbfBasis::thin_plate;
-  if (name == "cubic") return RbfBasis::cubic;
-  if (name == "exponential") return RbfBasis::exponential;
-  if (name == "gaussian") return RbfBasis::gaussian;
-  throw py::value_error("basis must be linear, thin_plate, cubic, exponential or gaussian, not '" +
-                        name + "'");
-}
 
 // The core sees flat outputs; NumPy gets back the axes that the values had.
 struct ShapedRbf {
@@ -36,7 +26,7 @@ ShapedRbf fit(py::handle centres, py::handle values, const std::string& basis, d
   const RbfSettings settings{basis_named(basis), scale, smoothing};
   const std::size_t dimensions = length(points, 1);
   return {without_gil([&] { return Rbf(view(points), dimensions, view(targets), settings); }),
-          Shape(targets.shape(), targets.shape() + targets.ndim())};
+          shape_of(targets)};
 }
 
 Array<double> evaluate(const ShapedRbf& self, py::handle queries, py::handle out) {

@@ -23,7 +23,7 @@ Crop crop_from(const CropFields& fields) {
   return checked(crop);
 }
 
-Shape shape_of(const Crop& crop) { return {extent(crop.rows), extent(crop.columns)}; }
+Shape picture_shape(const Crop& crop) { return {extent(crop.rows), extent(crop.columns)}; }
 
 Head make_head(py::handle points, py::handle rigid, double eye_distance) {
   return {view(input<double>(points, "points", {any_length, 3})),
@@ -62,8 +62,8 @@ std::pair<Array<float>, Array<bool>> warp(BoundWarp& self, py::handle image, py:
   const auto seen = points_2d.is_none()
                         ? Array<double>(0)
                         : input<double>(points_2d, "points_2d", {extent(head.rigid().size()), 2});
-  auto face = output<float>(out, shape_of(self.plan.crop()), {source.owner});
-  Array<bool> hidden(shape_of(self.plan.crop()));
+  auto face = output<float>(out, picture_shape(self.plan.crop()), {source.owner});
+  Array<bool> hidden(picture_shape(self.plan.crop()));
   const auto pixels = mutable_view(face);
   const std::span mask(reinterpret_cast<std::uint8_t*>(hidden.mutable_data()), pixels.size());
   self.warper.run([&](Warper& warper) {
@@ -82,7 +82,7 @@ Array<float> align(py::handle image, py::handle points, const CropFields& fields
   const Image source = image_input(image, "image");
   const auto marks = input<double>(points, "(right_eye, left_eye, mouth)", {3, 2});
   const Crop crop = crop_from(fields);
-  auto face = output<float>(out, shape_of(crop), {source.owner});
+  auto face = output<float>(out, picture_shape(crop), {source.owner});
   const auto pixels = mutable_view(face);
   without_gil([&] { align_2d(source.view, view(marks).first<6>(), crop, eyes_to_mouth, pixels); });
   return face;
