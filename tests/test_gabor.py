@@ -99,6 +99,13 @@ def test_accurate_on_any_picture(instruction_set, method, name):
 
 
 @both_methods
+@pytest.mark.parametrize("shape", [(2, 2), (2, 3), (3, 3), (5, 7)])
+def test_accurate_when_the_kernel_dwarfs_the_image(instruction_set, method, shape):
+    image, expected = noise_case(shape, (16, 32, 64), 8, 1)
+    assert_close(GaborBank(shape, (16, 32, 64), method=method).energy(image), expected)
+
+
+@both_methods
 def test_flat_image_has_no_energy(method):
     assert not GaborBank((20, 30), [6], method=method).energy(np.full((20, 30), 77, "u1")).any()
 

@@ -61,7 +61,7 @@ struct GaborBank::Plan {
     std::vector<std::size_t> separable_scales;
     for (std::size_t scale = 0; scale < settings.wavelengths.size(); ++scale) {
       const gabor::Filters& filters =
-          scales.emplace_back(settings.wavelengths[scale], settings.envelope, layout.orientations);
+          scales.emplace_back(settings.wavelengths[scale], settings.envelope, layout);
       // The costs ignore the instruction set and the threads, so the choice is the same anywhere.
       const double by_fft = gabor::fft_cost(layout, filters);
       const double by_passes = gabor::separable_cost(layout, filters);

@@ -70,7 +70,7 @@ class FftFilter final : public TiledFilter {
     for (std::size_t orientation = 0; orientation < layout.orientations; ++orientation) {
       across_.append_spectrum(filters.horizontal(orientation), horizontal_);
     }
-    across_.append_spectrum(filters.envelope(), horizontal_);
+    across_.append_spectrum(filters.horizontal_envelope(), horizontal_);
   }
 
   std::size_t tiles() const override { return rows_.count() * columns_.count(); }
@@ -101,9 +101,12 @@ double fft_cost(const Layout& layout, const Filters& filters) {
   const Covers covers(layout, filters.radius());
   const std::size_t strips = divide_up(layout.output_rows, lanes), planes = filters.pairs() + 1;
   const std::size_t down = covers.columns.tiling.count() * covers.columns_read / lanes;
-  return covers.rows.cost() * static_cast<double>(down * (1 + planes)) +
-         covers.columns.cost() * static_cast<double>(strips * (planes + layout.orientations + 1)) +
-         per_output * static_cast<double>(strips * layout.output_columns * layout.orientations);
+  // Several tiles mean a large image, whose tiles outgrow the second-level cache.
+  const bool tiled = covers.rows.tiling.count() * covers.columns.tiling.count() > 1;
+  return (tiled ? 1.2 : 1) *
+         (covers.rows.cost() * static_cast<double>(down * (1 + planes)) +
+          covers.columns.cost() * static_cast<double>(strips * (planes + layout.orientations + 1)) +
+          per_output * static_cast<double>(strips * layout.output_columns * layout.orientations));
 }
 
 std::unique_ptr<TiledFilter> plan_fft(const Layout& layout, const Filters& filters,

@@ -22,10 +22,27 @@ Factor both_sides(const Factor& half) {
   return taps;
 }
 
+// A mirrored axis repeats every 2 * size pixels, so taps that far apart see the same pixel. They
+// nearly cancel, and adding them here, in double, keeps the faint result accurate.
+Factor folded(const Factor& factor, std::size_t size) {
+  Factor taps(factor.size());
+  for (std::size_t t = 0; t < factor.size(); ++t) {
+    const std::size_t place = t % (2 * size);
+    if (place == 0 && t > 0) {
+      taps[0] += 2 * factor[t].real();
+    } else if (place <= size) {
+      taps[place] += factor[t];
+    } else {
+      taps[2 * size - place] += std::conj(factor[t]);
+    }
+  }
+  return taps;
+}
+
 }  // namespace
 
-Filters::Filters(double wavelength, double envelope, std::size_t orientations)
-    : frequency_(2 * std::numbers::pi / wavelength), orientations_(orientations) {
+Filters::Filters(double wavelength, double envelope, const Layout& layout)
+    : frequency_(2 * std::numbers::pi / wavelength), layout_(layout) {
   const double deviation = envelope * wavelength;
   envelope_.resize(static_cast<std::size_t>(std::ceil(deviations_kept * deviation)) + 1);
   for (std::size_t t = 0; t < envelope_.size(); ++t) {
@@ -36,12 +53,14 @@ Filters::Filters(double wavelength, double envelope, std::size_t orientations)
   for (double& tap : envelope_) tap /= sum;
 }
 
+Factor Filters::horizontal_envelope() const { return folded(modulated(0), layout_.columns); }
+
 Factor Filters::vertical(std::size_t orientation) const {
-  return modulated(frequency_ * std::sin(angle(orientation)));
+  return folded(modulated(frequency_ * std::sin(angle(orientation))), layout_.rows);
 }
 
 Factor Filters::horizontal(std::size_t orientation) const {
-  return modulated(frequency_ * std::cos(angle(orientation)));
+  return folded(modulated(frequency_ * std::cos(angle(orientation))), layout_.columns);
 }
 
 double Filters::mean_response(std::size_t orientation) const {
@@ -49,9 +68,9 @@ double Filters::mean_response(std::size_t orientation) const {
 }
 
 std::vector<std::complex<double>> Filters::kernel(std::size_t orientation) const {
-  const Factor down = both_sides(vertical(orientation));
-  const Factor across = both_sides(horizontal(orientation));
-  const Factor bare = both_sides(envelope());
+  const Factor down = both_sides(modulated(frequency_ * std::sin(angle(orientation))));
+  const Factor across = both_sides(modulated(frequency_ * std::cos(angle(orientation))));
+  const Factor bare = both_sides(modulated(0));
   const double mean = mean_response(orientation);
   std::vector<std::complex<double>> values;
   values.reserve(down.size() * across.size());
@@ -72,7 +91,8 @@ Factor Filters::modulated(double radians_per_pixel) const {
 }
 
 double Filters::angle(std::size_t orientation) const {
-  return std::numbers::pi * static_cast<double>(orientation) / static_cast<double>(orientations_);
+  return std::numbers::pi * static_cast<double>(orientation) /
+         static_cast<double>(layout_.orientations);
 }
 
 }  // namespace facsfast::gabor

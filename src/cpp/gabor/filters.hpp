@@ -9,6 +9,8 @@
 #include <cstddef>
 #include <vector>
 
+#include "kernels/gabor_tile.hpp"
+
 namespace facsfast::gabor {
 
 // Taps 0 ... radius. Tap -t is the conjugate of tap t.
@@ -16,12 +18,13 @@ using Factor = std::vector<std::complex<double>>;
 
 class Filters {
  public:
-  Filters(double wavelength, double envelope, std::size_t orientations);
+  Filters(double wavelength, double envelope, const Layout& layout);
 
   std::size_t radius() const { return envelope_.size() - 1; }
-  std::size_t pairs() const { return orientations_ / 2; }
+  std::size_t pairs() const { return layout_.orientations / 2; }
 
-  Factor envelope() const { return modulated(0); }
+  // The factors as they act on the mirrored image: taps beyond its side are folded in.
+  Factor horizontal_envelope() const;
   Factor vertical(std::size_t orientation) const;
   Factor horizontal(std::size_t orientation) const;
 
@@ -35,7 +38,7 @@ class Filters {
   double angle(std::size_t orientation) const;
 
   double frequency_;  // radians per pixel
-  std::size_t orientations_;
+  Layout layout_;
   std::vector<double> envelope_;
 };
 

@@ -23,10 +23,10 @@ struct Taps {
     const std::size_t count = filters.radius() + 1;
     const std::size_t groups =
         std::max<std::size_t>(1, divide_up(filters.pairs(), pairs_per_group));
-    const Factor envelope = filters.envelope();
+    const Factor down = filters.vertical(0), across = filters.horizontal_envelope();
     vertical.resize(groups * count * filters_per_group);
     for (std::size_t i = 0; i < groups * count; ++i) {
-      vertical[i * filters_per_group] = static_cast<float>(envelope[i % count].real());
+      vertical[i * filters_per_group] = static_cast<float>(down[i % count].real());
     }
     for (std::size_t pair = 0; pair < filters.pairs(); ++pair) {
       std::size_t at = pair / pairs_per_group * count * filters_per_group;
@@ -40,7 +40,7 @@ struct Taps {
     for (std::size_t orientation = 0; orientation <= filters.pairs(); ++orientation) {
       const Factor factor = filters.horizontal(orientation);
       for (std::size_t t = 0; t < count; ++t) {
-        for (const double tap : {factor[t].real(), factor[t].imag(), envelope[t].real()}) {
+        for (const double tap : {factor[t].real(), factor[t].imag(), across[t].real()}) {
           horizontal.push_back(static_cast<float>(tap));
         }
       }

@@ -6,10 +6,10 @@
 namespace facsfast::gabor {
 
 double Factorisation::cost() const {
-  constexpr double per_sample_and_stage = 0.8;  // as fitted on AVX-512
-  constexpr std::size_t cached = 320;           // longer signals leave a 48 KiB first-level cache
+  constexpr double per_sample_and_stage = 1;  // as fitted on AVX-512
+  constexpr std::size_t cached = 320;         // longer signals leave a 48 KiB first-level cache
   return per_sample_and_stage * static_cast<double>(length * radices.size()) *
-         (length > cached ? 1.3 : 1);
+         (length > cached ? 1.6 : 1);
 }
 
 std::vector<Factorisation> factorisations(std::size_t longest) {
@@ -38,9 +38,8 @@ Transform::Transform(const Factorisation& factors) : roots_(factors.length) {
   }
   twiddles_.resize(2 * (length() - 1));  // the stages' gap * (radix - 1) sum to length - 1
   float* twiddle = twiddles_.data();
-  std::size_t gap = length();
+  std::size_t gap = length(), blocks = 1;
   for (const std::size_t radix : factors.radices) {
-    const std::size_t blocks = length() / gap;
     gap /= radix;
     stages_.push_back({radix, gap, twiddle});
     for (std::size_t offset = 0; offset < gap; ++offset) {
@@ -50,6 +49,7 @@ Transform::Transform(const Factorisation& factors) : roots_(factors.length) {
         *twiddle++ = static_cast<float>(root.imag());
       }
     }
+    blocks *= radix;
   }
 }
 

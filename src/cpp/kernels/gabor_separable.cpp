@@ -19,6 +19,15 @@ template <std::size_t Size, class Body>
   for (; start < count; ++start) body.template operator()<1>(start);
 }
 
+// GCC would load a value again for each of its uses, and loads are what limits these loops.
+[[gnu::always_inline]] inline Floats load_once(const float* values) {
+  auto loaded = Floats::load_unaligned(values).data;
+#ifdef __x86_64__
+  asm("" : "+v"(loaded));
+#endif
+  return loaded;
+}
+
 void stage(const SeparablePlan& plan, const Tile& tile, const Reach& columns, float* staged) {
   const PixelReader read(tile);
   const std::ptrdiff_t top = signed_size(tile.rows.first * tile.layout.stride);
@@ -104,7 +113,7 @@ class Strip {
 
     for_each_block<vertical_block>(reach_.count, [&]<std::size_t Size>(std::size_t x) {
       const auto pixels = [&](std::size_t i, std::ptrdiff_t t) {
-        return Floats::load_unaligned(staged + (x + i) * slots + tap_slots[t]);
+        return load_once(staged + (x + i) * slots + tap_slots[t]);
       };
       Floats sums[Size][filters];
 #pragma GCC unroll 4
@@ -115,14 +124,17 @@ class Strip {
       const float* tap = taps;
       for (std::ptrdiff_t t = 1; t <= radius; ++t) {
         tap += filters_per_group;
+        Floats even[Size], odd[Size];
 #pragma GCC unroll 4
         for (std::size_t i = 0; i < Size; ++i) {
           const Floats below = pixels(i, t), above = pixels(i, -t);
-          const Floats even = below + above, odd = below - above;
-#pragma GCC unroll 9
-          for (std::size_t f = 0; f < filters; ++f) {
-            sums[i][f] = xsimd::fma(f > 0 && f % 2 == 0 ? odd : even, Floats(tap[f]), sums[i][f]);
-          }
+          even[i] = below + above, odd[i] = below - above;
+        }
+#pragma GCC unroll 36
+        for (std::size_t k = 0; k < filters * Size; ++k) {
+          const std::size_t f = k / Size, i = k % Size;
+          const Floats sides = f > 0 && f % 2 == 0 ? odd[i] : even[i];
+          sums[i][f] = xsimd::fma(sides, Floats(tap[f]), sums[i][f]);
         }
       }
 #pragma GCC unroll 4
@@ -159,8 +171,11 @@ class Strip {
       Floats cosine[Size][2], sine[Size][2];
 #pragma GCC unroll 4
       for (std::size_t i = 0; i < Size; ++i) {
-        cosine[i][0] = Floats::load_aligned(right + i * step) * tap[0];
-        cosine[i][1] = Floats::load_aligned(right + i * step + (parts - 1) * lanes) * tap[0];
+        const Floats centre = Floats::load_aligned(right + i * step);
+        cosine[i][0] = centre * tap[0];
+        cosine[i][1] = Which == Kind::first
+                           ? centre * tap[2]
+                           : Floats::load_aligned(right + i * step + lanes) * tap[0];
         sine[i][0] = sine[i][1] = Floats(0);
       }
       for (std::size_t t = 1; t <= radius; ++t) {
@@ -168,8 +183,8 @@ class Strip {
 #pragma GCC unroll 8
         for (std::size_t k = 0; k < Size * parts; ++k) {
           const std::size_t i = k / parts, part = k % parts;
-          const Floats after = Floats::load_aligned(right + i * step + part * lanes);
-          const Floats before = Floats::load_aligned(left + i * step + part * lanes);
+          const Floats after = load_once(right + i * step + part * lanes);
+          const Floats before = load_once(left + i * step + part * lanes);
           cosine[i][part] = xsimd::fma(after + before, Floats(tap[0]), cosine[i][part]);
           if constexpr (Which != Kind::upright) {
             sine[i][part] = xsimd::fma(after - before, Floats(tap[1]), sine[i][part]);
