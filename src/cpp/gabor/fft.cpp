@@ -62,7 +62,7 @@ class FftFilter final : public TiledFilter {
         strips_at_(covers.columns_read * 2 * down_.length()),
         signal_at_(strips_at_ + padded<float>(rows_.size) * 2 * across_.length()),
         blur_at_(signal_at_ + std::max(down_.length(), across_.length()) * 2 * lanes),
-        amplitudes_at_(blur_at_ + padded<float>(rows_.size) * columns_.size) {
+        amplitudes_at_(blur_at_ + padded<float>(rows_.size) * across_.length()) {
     for (std::size_t pair = 0; pair <= filters.pairs(); ++pair) {
       down_.append_spectrum(filters.vertical(pair), vertical_);
       mean_responses_.push_back(static_cast<float>(filters.mean_response(pair)));
@@ -74,7 +74,7 @@ class FftFilter final : public TiledFilter {
   }
 
   std::size_t tiles() const override { return rows_.count() * columns_.count(); }
-  std::size_t scratch_size() const override { return amplitudes_at_ + columns_.size * lanes; }
+  std::size_t scratch_size() const override { return amplitudes_at_ + across_.length() * lanes; }
 
   void run(const Frame& frame, std::size_t tile, float* scratch) const override {
     active<FftKernels>().filter(

@@ -27,7 +27,7 @@ std::vector<Factorisation> factorisations(std::size_t longest) {
       found.push_back(std::move(longer));
     }
   }
-  found.erase(found.begin());
+  std::erase_if(found, [](const Factorisation& factors) { return factors.radices.size() < 2; });
   return found;
 }
 

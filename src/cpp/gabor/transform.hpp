@@ -19,7 +19,7 @@ struct Factorisation {
   double cost() const;
 };
 
-// Every length up to `longest`, each in its fewest stages.
+// Every length up to `longest` that takes two or more stages, each in its fewest stages.
 std::vector<Factorisation> factorisations(std::size_t longest);
 
 class Transform {

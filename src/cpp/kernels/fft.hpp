@@ -8,6 +8,7 @@
 #include <iterator>
 
 #include "kernels/fft_stages.hpp"
+#include "kernels/load_once.hpp"
 #include "kernels/simd.hpp"
 
 namespace facsfast::fft {
@@ -22,7 +23,7 @@ struct Complex {
   Floats re, im;
 
   static Complex load(const float* at) {
-    return {Floats::load_aligned(at), Floats::load_aligned(at + Floats::size)};
+    return {simd::load_once(at), simd::load_once(at + Floats::size)};
   }
   void store(float* at) const {
     re.store_aligned(at);
@@ -102,15 +103,23 @@ template <std::size_t Index = 0, class Body>
   if constexpr (Index + 1 < std::size(radices)) with_radix<Index + 1>(radix, body);
 }
 
-// Any stage but the last, whose twiddles are all 1.
-template <std::size_t Radix, bool Inverse>
+// The sink that leaves each result in the signal.
+struct InPlace {
+  float* signal;
+  void operator()(std::size_t index, const Complex& value) const {
+    value.store(signal + index * sample);
+  }
+};
+
+// Any stage but the last, whose twiddles are all 1. Results go to sink(index, value).
+template <std::size_t Radix, bool Inverse, class Sink>
 [[gnu::noinline, gnu::flatten]] void outer_stage(const Stage& stage, std::size_t length,
-                                                 float* signal) {
-  const std::size_t gap = stage.gap * sample;
+                                                 const float* signal, const Sink sink) {
+  const std::size_t gap = stage.gap;
   const float* twiddles = stage.twiddles;
-  for (float* block = signal; block < signal + length * sample; block += Radix * gap) {
+  for (std::size_t block = 0; block < length; block += Radix * gap) {
     const float* twiddle = twiddles;
-    for (float* at = block; at < block + gap; at += sample, twiddle += 2 * (Radix - 1)) {
+    for (std::size_t at = block; at < block + gap; ++at, twiddle += 2 * (Radix - 1)) {
       Complex x[Radix];
       const auto turn = [&] {
 #pragma GCC unroll 8
@@ -120,13 +129,14 @@ template <std::size_t Radix, bool Inverse>
       };
 #pragma GCC unroll 8
       for (std::size_t i = 0; i < Radix; ++i) {
-        x[i] = Inverse ? Complex::load(at + i * gap).swapped() : Complex::load(at + i * gap);
+        x[i] = Complex::load(signal + (at + i * gap) * sample);
+        if constexpr (Inverse) x[i] = x[i].swapped();
       }
       if constexpr (Inverse) turn();
       butterfly(x);
       if constexpr (!Inverse) turn();
 #pragma GCC unroll 8
-      for (std::size_t i = 0; i < Radix; ++i) (Inverse ? x[i].swapped() : x[i]).store(at + i * gap);
+      for (std::size_t i = 0; i < Radix; ++i) sink(at + i * gap, Inverse ? x[i].swapped() : x[i]);
     }
   }
 }
@@ -150,30 +160,48 @@ template <std::size_t Radix, bool Inverse>
   }
 }
 
+// Stage `i` on the samples first ... first + count - 1. Only the inverse has a spectrum and
+// weights.
+template <bool Inverse>
+[[gnu::always_inline]] inline void run_stage(const Stages& plan, std::size_t i, std::size_t first,
+                                             std::size_t count, const float* spectrum,
+                                             const float* weights, float* signal) {
+  float* part = signal + first * sample;
+  with_radix(plan.stages[i].radix, [&]<std::size_t Radix>() {
+    if (i + 1 < plan.count) {
+      outer_stage<Radix, Inverse>(plan.stages[i], count, part, InPlace{part});
+    } else if constexpr (Inverse) {
+      inner_stage<Radix, true>(spectrum + first * sample, weights + first, count, part);
+    } else {
+      inner_stage<Radix, false>(part, nullptr, count, part);
+    }
+  });
+}
+
+// Stage 0 splits the signal into parts, and each goes through the other stages while in cache.
 inline void forward(const Stages& plan, float* signal) {
-  for (std::size_t i = 0; i < plan.count; ++i) {
-    with_radix(plan.stages[i].radix, [&]<std::size_t Radix>() {
-      if (i + 1 == plan.count) {
-        inner_stage<Radix, false>(signal, nullptr, plan.length, signal);
-      } else {
-        outer_stage<Radix, false>(plan.stages[i], plan.length, signal);
-      }
-    });
+  run_stage<false>(plan, 0, 0, plan.length, nullptr, nullptr, signal);
+  const std::size_t part = plan.stages[0].gap;
+  for (std::size_t first = 0; first < plan.length; first += part) {
+    for (std::size_t i = 1; i < plan.count; ++i) {
+      run_stage<false>(plan, i, first, part, nullptr, nullptr, signal);
+    }
   }
 }
 
-// The inverse transform of spectrum * weights, not divided by the length.
-inline void weighted_inverse(const Stages& plan, const float* spectrum, const float* weights,
-                             float* signal) {
-  for (std::size_t i = plan.count; i-- > 0;) {
-    with_radix(plan.stages[i].radix, [&]<std::size_t Radix>() {
-      if (i + 1 == plan.count) {
-        inner_stage<Radix, true>(spectrum, weights, plan.length, signal);
-      } else {
-        outer_stage<Radix, true>(plan.stages[i], plan.length, signal);
-      }
-    });
+// Gives sink(index, value) the inverse transform of spectrum * weights, not divided by the length.
+template <class Sink>
+void weighted_inverse(const Stages& plan, const float* spectrum, const float* weights,
+                      float* signal, const Sink& sink) {
+  const std::size_t part = plan.stages[0].gap;
+  for (std::size_t first = 0; first < plan.length; first += part) {
+    for (std::size_t i = plan.count - 1; i > 0; --i) {
+      run_stage<true>(plan, i, first, part, spectrum, weights, signal);
+    }
   }
+  with_radix(plan.stages[0].radix, [&]<std::size_t Radix>() {
+    outer_stage<Radix, true>(plan.stages[0], plan.length, signal, sink);
+  });
 }
 
 }  // namespace FACSFAST_TARGET

@@ -15,7 +15,7 @@ struct Stage {
 
 struct Stages {
   const Stage* stages;
-  std::size_t count, length;
+  std::size_t count, length;  // at least two stages
 };
 
 }  // namespace facsfast::fft

@@ -44,7 +44,7 @@ class Convolution {
     return scratch_.spectra + column * 2 * plan_.down.length;
   }
   float* strip(std::size_t row) const { return scratch_.strips + row * 2 * plan_.across.length; }
-  float* blur(std::size_t row) const { return scratch_.blur + row * tile_.columns.count; }
+  float* blur(std::size_t row) const { return scratch_.blur + row * plan_.across.length; }
 
   void transform_columns() const {
     const PixelReader read(tile_);
@@ -69,7 +69,7 @@ class Convolution {
     const float* kept = scratch_.signal + plan_.radius * sample;
     for (std::size_t x = 0; x < columns_.count; x += lanes) {
       fft::weighted_inverse(plan_.down, spectrum(x), plan_.vertical + pair * plan_.down.length,
-                            scratch_.signal);
+                            scratch_.signal, fft::InPlace{scratch_.signal});
       const std::size_t count = std::min(lanes, columns_.count - x);
       for (std::size_t row = 0; row < rows; row += lanes) {
         float* target = strip(row) + (margin + x) * sample;
@@ -99,14 +99,15 @@ class Convolution {
     fft::forward(plan_.across, signal);
   }
 
-  // Filters a strip by one horizontal spectrum, and calls body(column, value) on what is kept.
+  // Filters a strip by one horizontal spectrum, and calls body(column, value) from the first output
+  // to the last, whatever the stride.
   template <class Body>
   void for_each_output(std::size_t row, std::size_t factor, const Body& body) const {
+    const std::size_t radius = plan_.radius, count = columns_.length - 2 * radius;
     fft::weighted_inverse(plan_.across, strip(row), plan_.horizontal + factor * plan_.across.length,
-                          scratch_.signal);
-    const float* kept = scratch_.signal + plan_.radius * sample;
-    const std::size_t step = tile_.layout.stride * sample, count = tile_.columns.count;
-    for (std::size_t x = 0; x < count; ++x) body(x, Complex::load(kept + x * step));
+                          scratch_.signal, [=](std::size_t index, const Complex& value) {
+                            if (index - radius < count) body(index - radius, value);
+                          });
   }
 
   void keep_blur(std::size_t row) const {
@@ -123,7 +124,7 @@ class Convolution {
       const Floats real = value.re - Floats::load_aligned(blurred + x * lanes) * mean;
       amplitude(real, value.im).store_aligned(amplitudes + x * lanes);
     });
-    write_strip(amplitudes, tile_, row, plan_.scale, orientation);
+    write_strip(amplitudes, tile_.layout.stride * lanes, tile_, row, plan_.scale, orientation);
   }
 
   const FftPlan& plan_;

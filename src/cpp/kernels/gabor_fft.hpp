@@ -22,8 +22,8 @@ struct FftScratch {
   float* spectra;     // (columns / lanes, down.length, 2, lanes)
   float* strips;      // (tile rows / lanes, across.length, 2, lanes)
   float* signal;      // (the longer length, 2, lanes)
-  float* blur;        // (tile rows / lanes, tile columns, lanes)
-  float* amplitudes;  // (tile columns, lanes)
+  float* blur;        // (tile rows / lanes, across.length, lanes)
+  float* amplitudes;  // (across.length, lanes)
 };
 
 struct FftKernels {

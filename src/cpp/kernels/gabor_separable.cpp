@@ -1,6 +1,7 @@
 #include "kernels/gabor_separable.hpp"
 
 #include "kernels/gabor_strips.hpp"
+#include "kernels/load_once.hpp"
 
 namespace facsfast::gabor {
 namespace {
@@ -17,15 +18,6 @@ template <std::size_t Size, class Body>
   std::size_t start = 0;
   for (; start + Size <= count; start += Size) body.template operator()<Size>(start);
   for (; start < count; ++start) body.template operator()<1>(start);
-}
-
-// GCC would load a value again for each of its uses, and loads are what limits these loops.
-[[gnu::always_inline]] inline Floats load_once(const float* values) {
-  auto loaded = Floats::load_unaligned(values).data;
-#ifdef __x86_64__
-  asm("" : "+v"(loaded));
-#endif
-  return loaded;
 }
 
 void stage(const SeparablePlan& plan, const Tile& tile, const Reach& columns, float* staged) {
@@ -113,7 +105,7 @@ class Strip {
 
     for_each_block<vertical_block>(reach_.count, [&]<std::size_t Size>(std::size_t x) {
       const auto pixels = [&](std::size_t i, std::ptrdiff_t t) {
-        return load_once(staged + (x + i) * slots + tap_slots[t]);
+        return simd::load_once(staged + (x + i) * slots + tap_slots[t]);
       };
       Floats sums[Size][filters];
 #pragma GCC unroll 4
@@ -183,8 +175,8 @@ class Strip {
 #pragma GCC unroll 8
         for (std::size_t k = 0; k < Size * parts; ++k) {
           const std::size_t i = k / parts, part = k % parts;
-          const Floats after = load_once(right + i * step + part * lanes);
-          const Floats before = load_once(left + i * step + part * lanes);
+          const Floats after = simd::load_once(right + i * step + part * lanes);
+          const Floats before = simd::load_once(left + i * step + part * lanes);
           cosine[i][part] = xsimd::fma(after + before, Floats(tap[0]), cosine[i][part]);
           if constexpr (Which != Kind::upright) {
             sine[i][part] = xsimd::fma(after - before, Floats(tap[1]), sine[i][part]);
@@ -208,9 +200,10 @@ class Strip {
       }
     });
 
-    write_strip(own, tile_, row_, scale_.scale, orientation);
+    write_strip(own, lanes, tile_, row_, scale_.scale, orientation);
     if constexpr (Which == Kind::pair) {
-      write_strip(partner, tile_, row_, scale_.scale, tile_.layout.orientations - orientation);
+      write_strip(partner, lanes, tile_, row_, scale_.scale,
+                  tile_.layout.orientations - orientation);
     }
   }
 

@@ -75,9 +75,10 @@ class PixelReader {
   return xsimd::sqrt(xsimd::fma(real, real, imaginary * imaginary));
 }
 
-// Writes a strip of amplitudes, which starts at the tile's row `row`, into one map.
-inline void write_strip(const float* strip, const Tile& tile, std::size_t row, std::size_t scale,
-                        std::size_t orientation) {
+// Writes a strip of amplitudes, which starts at the tile's row `row`, into one map. Its columns are
+// `step` floats apart.
+inline void write_strip(const float* strip, std::size_t step, const Tile& tile, std::size_t row,
+                        std::size_t scale, std::size_t orientation) {
   const std::size_t pitch = tile.layout.output_columns, columns = tile.columns.count;
   const std::size_t map = scale * tile.layout.orientations + orientation;
   float* out = tile.frame.out + (map * tile.layout.output_rows + tile.rows.first + row) * pitch +
@@ -87,7 +88,7 @@ inline void write_strip(const float* strip, const Tile& tile, std::size_t row, s
   if (columns < lanes) {
     for (std::size_t y = 0; y < rows; ++y) {
       for (std::size_t x = 0; x < columns; ++x) {
-        out[y * pitch + x] = strip[x * lanes + y] * restore.get(0);
+        out[y * pitch + x] = strip[x * step + y] * restore.get(0);
       }
     }
     return;
@@ -97,7 +98,7 @@ inline void write_strip(const float* strip, const Tile& tile, std::size_t row, s
     Floats square[lanes];
 #pragma GCC unroll 16
     for (std::size_t i = 0; i < lanes; ++i) {
-      square[i] = Floats::load_aligned(strip + (x + i) * lanes) * restore;
+      square[i] = Floats::load_aligned(strip + (x + i) * step) * restore;
     }
     simd::transpose(square);
 #pragma GCC unroll 16
