@@ -62,7 +62,7 @@ class FftFilter final : public TiledFilter {
         strips_at_(covers.columns_read * 2 * down_.length()),
         signal_at_(strips_at_ + padded<float>(rows_.size) * 2 * across_.length()),
         blur_at_(signal_at_ + std::max(down_.length(), across_.length()) * 2 * lanes),
-        amplitudes_at_(blur_at_ + padded<float>(rows_.size) * columns_.size) {
+        amplitudes_at_(blur_at_ + padded<float>(rows_.size) * across_.length()) {
     for (std::size_t pair = 0; pair <= filters.pairs(); ++pair) {
       down_.append_spectrum(filters.vertical(pair), vertical_);
       mean_responses_.push_back(static_cast<float>(filters.mean_response(pair)));
@@ -70,11 +70,11 @@ class FftFilter final : public TiledFilter {
     for (std::size_t orientation = 0; orientation < layout.orientations; ++orientation) {
       across_.append_spectrum(filters.horizontal(orientation), horizontal_);
     }
-    across_.append_spectrum(filters.envelope(), horizontal_);
+    across_.append_spectrum(filters.horizontal_envelope(), horizontal_);
   }
 
   std::size_t tiles() const override { return rows_.count() * columns_.count(); }
-  std::size_t scratch_size() const override { return amplitudes_at_ + columns_.size * lanes; }
+  std::size_t scratch_size() const override { return amplitudes_at_ + across_.length() * lanes; }
 
   void run(const Frame& frame, std::size_t tile, float* scratch) const override {
     active<FftKernels>().filter(
@@ -101,9 +101,12 @@ double fft_cost(const Layout& layout, const Filters& filters) {
   const Covers covers(layout, filters.radius());
   const std::size_t strips = divide_up(layout.output_rows, lanes), planes = filters.pairs() + 1;
   const std::size_t down = covers.columns.tiling.count() * covers.columns_read / lanes;
-  return covers.rows.cost() * static_cast<double>(down * (1 + planes)) +
-         covers.columns.cost() * static_cast<double>(strips * (planes + layout.orientations + 1)) +
-         per_output * static_cast<double>(strips * layout.output_columns * layout.orientations);
+  // Several tiles mean a large image, whose tiles outgrow the second-level cache.
+  const bool tiled = covers.rows.tiling.count() * covers.columns.tiling.count() > 1;
+  return (tiled ? 1.2 : 1) *
+         (covers.rows.cost() * static_cast<double>(down * (1 + planes)) +
+          covers.columns.cost() * static_cast<double>(strips * (planes + layout.orientations + 1)) +
+          per_output * static_cast<double>(strips * layout.output_columns * layout.orientations));
 }
 
 std::unique_ptr<TiledFilter> plan_fft(const Layout& layout, const Filters& filters,
