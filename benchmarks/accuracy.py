@@ -103,25 +103,36 @@ def pose_in_video(data: Path, report: Report) -> None:
 
 def pan(data: Path, report: Report) -> None:
     folder = data / "open/pointing04"
-    rows = [r for r in rows_of(folder / "labels.csv") if r["tilt"] == "0" and abs(int(r["pan"])) <= 45]
-    yaws = np.degrees([facsfast.analyze_image(picture(folder / r["file"]))[0].pose.yaw for r in rows])
+    rows = [
+        r for r in rows_of(folder / "labels.csv") if r["tilt"] == "0" and abs(int(r["pan"])) <= 45
+    ]
+    yaws = np.degrees(
+        [facsfast.analyze_image(picture(folder / r["file"]))[0].pose.yaw for r in rows]
+    )
     errors = yaws - [int(row["pan"]) for row in rows]
     report.figure("Pointing'04: mean pan error, degrees", np.abs(errors).mean(), most=5)
     series = np.array([f"{row['person']}/{row['series']}" for row in rows])
     for name in np.unique(series):
         errors[series == name] -= errors[series == name].mean()
-    report.figure("Pointing'04: the same, less each sitting's constant offset", np.abs(errors).mean())
+    report.figure(
+        "Pointing'04: the same, less each sitting's constant offset", np.abs(errors).mean()
+    )
 
 
 def awkward(data: Path, report: Report) -> None:
     folder = data / "test_only/awkward"
-    reference = facsfast.analyze(folder / "reference.mp4").events
-    report.figure("reference.mp4: events", len(reference["au"]), least=1)
+    reference = facsfast.analyze(folder / "reference.mp4")
+    report.figure("reference.mp4: events", len(reference.events["au"]))
     for name in ("rotate90.mp4", "rotate180.mov", "vfr.mp4"):
-        found = facsfast.analyze(folder / name).events
-        same = list(found["au"]) == list(reference["au"])
-        shift = np.abs(found["apex_s"] - reference["apex_s"]).max() if same else np.inf
-        report.figure(f"{name}: largest shift of an apex, seconds", shift, most=0.081)
+        found = facsfast.analyze(folder / name)
+        different = list(found.events["au"]) != list(reference.events["au"])
+        report.figure(f"{name}: has other events", different, most=0)
+        # The reference has no action in it, so scores at equal times are the sharper check.
+        same_time = np.abs(
+            found.frames["timestamp"][:, None] - reference.frames["timestamp"]
+        ).argmin(1)
+        gaps = [found.scores[unit] - reference.scores[unit][same_time] for unit in found.scores]
+        report.figure(f"{name}: mean difference of scores", np.abs(gaps).mean(), most=0.15)
 
 
 if __name__ == "__main__":

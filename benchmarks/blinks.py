@@ -18,7 +18,9 @@ SLACK = 2  # frames by which a listed apex may lie outside an event
 def count_matches(events: dict, listed: list[dict[str, str]]) -> Counter[str]:
     """Matches one event to one closure. A doubtful closure counts neither way."""
     blinks = events["au"] == "AU45"
-    unmatched = list(zip(events["onset_frame"][blinks], events["offset_frame"][blinks], strict=True))
+    unmatched = list(
+        zip(events["onset_frame"][blinks], events["offset_frame"][blinks], strict=True)
+    )
     counts = Counter[str]()
     for row in sorted(listed, key=lambda row: row["kind"]):  # blink, closure, partial
         first = last = int(row["apex_frame"])

@@ -22,7 +22,9 @@ class Report:
         self, name: str, value: float, least: float | None = None, most: float | None = None
     ) -> None:
         met = (least is None or value >= least) and (most is None or value <= most)
-        bounds = [f"{s} {bound:g}" for s, bound in ((">=", least), ("<=", most)) if bound is not None]
+        bounds = [
+            f"{s} {bound:g}" for s, bound in ((">=", least), ("<=", most)) if bound is not None
+        ]
         verdict = f"{'met   ' if met else 'MISSED'} {', '.join(bounds)}" if bounds else ""
         print(f"{name:<72}{value:9.3f}  {verdict}", flush=True)
         self._missed += not met

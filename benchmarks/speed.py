@@ -50,7 +50,9 @@ def main() -> None:
     report, totals = Report(), [0.0, 0.0]
     command = [options.peer_python, Path(__file__).with_name("mediapipe_peer.py")]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-    print(f"{facsfast.get_instruction_set()}; ms a frame: decoding alone, facsfast, MediaPipe; ratio")
+    print(
+        f"{facsfast.get_instruction_set()}; ms a frame: decoding alone, facsfast, MediaPipe; ratio"
+    )
     with subprocess.Popen(command, text=True, **pipes) as peer:
         for path in options.clips or [data_folder() / name for name in CLIPS]:
             shapes, rounds = decode(path), []

@@ -130,7 +130,9 @@ def test_a_still_gives_every_face_the_largest_first(demo_frames):
 )
 def test_the_pixel_type_does_not_change_the_scores(demo_frames, convert):
     expected = facsfast.analyze_image(demo_frames[0])[0].scores
-    assert facsfast.analyze_image(convert(demo_frames[0]))[0].scores == pytest.approx(expected, abs=0.01)
+    assert facsfast.analyze_image(convert(demo_frames[0]))[0].scores == pytest.approx(
+        expected, abs=0.01
+    )
 
 
 def test_a_known_camera_gives_the_depth(demo_frames):

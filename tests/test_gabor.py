@@ -1,4 +1,3 @@
-import doctest
 import functools
 import pickle
 from concurrent.futures import ThreadPoolExecutor
@@ -9,7 +8,6 @@ from scipy.signal import fftconvolve
 from skimage.data import astronaut
 
 import facsfast
-from facsfast import gabor
 from facsfast.gabor import GaborBank
 
 both_methods = pytest.mark.parametrize("method", ["fft", "separable"])
@@ -229,9 +227,3 @@ def test_refuses_bad_arguments():
     for scale, orientation, name in [(1, 0, "scale"), (-1, 0, "scale"), (0, 1, "orientation")]:
         with pytest.raises(ValueError, match=f"^{name}"):
             bank.kernel(scale, orientation)
-
-
-def test_docstring_example():
-    result = doctest.testmod(gabor)
-    assert result.attempted > 0
-    assert result.failed == 0

@@ -1,4 +1,3 @@
-import doctest
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 
@@ -348,5 +347,3 @@ def test_a_refused_frame_leaves_the_filter_as_it_was():
         stream.smoothed(COLUMN, [1, 1])
     stream.step([1])
     assert_allclose(stream.log_likelihood, model.score([[0], [1]]))
-
-

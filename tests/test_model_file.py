@@ -1,4 +1,3 @@
-import doctest
 import errno
 import os
 import struct
@@ -8,7 +7,6 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from facsfast import model_file
 from facsfast.model_file import read_arrays, to_bytes, write_arrays
 
 CONTENTS = {
@@ -193,5 +191,3 @@ def test_a_failed_write_leaves_the_old_file(path, monkeypatch):
         write_arrays(path, {"a": 1})
     assert path.read_bytes() == to_bytes(CONTENTS)
     assert os.listdir(path.parent) == [path.name]
-
-

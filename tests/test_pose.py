@@ -1,4 +1,3 @@
-import doctest
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -325,5 +324,3 @@ def test_bad_settings():
         ParticleFilter(HEAD[:3], CAMERA)
     with pytest.raises(ValueError, match="points_3d"):
         ParticleFilter(HEAD, CAMERA).set_points(HEAD[:7])
-
-

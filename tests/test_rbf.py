@@ -1,4 +1,3 @@
-import doctest
 import pickle
 
 import numpy as np
@@ -190,5 +189,3 @@ def test_bad_queries_and_out():
     for out in (np.empty((3, 2)), np.empty((4, 2), np.float32), queries):
         with pytest.raises((ValueError, TypeError), match=r"^out"):
             rbf(queries, out=out)
-
-

@@ -51,7 +51,9 @@ def test_pose_moves_with_openfaces(data):
     assert ours["pose_Tz"].mean() == pytest.approx(theirs["pose_Tz"].mean(), rel=0.15)
 
 
-@pytest.mark.parametrize(("name", "pitch", "yaw"), [("+0+30", 0, 1), ("+0-30", 0, -1), ("-30+0", 1, 0), ("+30+0", -1, 0)])
+@pytest.mark.parametrize(
+    ("name", "pitch", "yaw"), [("+0+30", 0, 1), ("+0-30", 0, -1), ("-30+0", 1, 0), ("+30+0", -1, 0)]
+)
 def test_the_signs_of_pitch_and_yaw(data, name, pitch, yaw):
     poses = [
         facsfast.analyze_image(Image.open(path))[0].pose
@@ -64,11 +66,14 @@ def test_the_signs_of_pitch_and_yaw(data, name, pitch, yaw):
 @pytest.mark.parametrize("name", ["rotate90.mp4", "rotate180.mov", "vfr.mp4"])
 def test_awkward_copies_give_the_events_of_the_reference(data, name):
     expected, found = (
-        facsfast.analyze(data / "test_only/awkward" / each).events for each in ("reference.mp4", name)
+        facsfast.analyze(data / "test_only/awkward" / n) for n in ("reference.mp4", name)
     )
-    assert "AU45" in expected["au"]
-    assert found["au"].tolist() == expected["au"].tolist()
-    np.testing.assert_allclose(found["apex_s"], expected["apex_s"], atol=0.081)
+    assert found.events["au"].tolist() == expected.events["au"].tolist()
+    same_time = np.round(found.frames["timestamp"] * 25).astype(int)
+    np.testing.assert_allclose(
+        found.frames["pose_Rz"], expected.frames["pose_Rz"][same_time], atol=0.02
+    )
+    assert np.corrcoef(found.scores["AU12"], expected.scores["AU12"][same_time])[0, 1] > 0.9
 
 
 def test_a_variable_rate_keeps_its_times(data):

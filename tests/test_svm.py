@@ -1,4 +1,3 @@
-import doctest
 import pickle
 import subprocess
 import sys
@@ -166,7 +165,6 @@ sys.exit(os.wait()[1] != 0)
     def test_bad_input(self, change, message):
         with pytest.raises(ValueError, match=message):
             Svm.fit(**{"X": [[0.0], [1.0]], "y": [0, 1]} | change)
-
 
 
 def test_a_linear_machine_collapses():

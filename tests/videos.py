@@ -6,7 +6,9 @@ import av
 import numpy as np
 
 
-def write_video(path, frames, milliseconds=None, codec="h264", pixels="yuv420p", aspect=None, turn=0):
+def write_video(
+    path, frames, milliseconds=None, codec="h264", pixels="yuv420p", aspect=None, turn=0
+):
     """`turn` is the rotation, in degrees anticlockwise, that a player must apply."""
     with av.open(path, "w") as container:
         stream = container.add_stream(codec, 25, {"crf": "12"} if codec == "h264" else {})

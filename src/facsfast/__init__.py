@@ -19,6 +19,8 @@ from facsfast.runtime import (
 from facsfast.svm import Svm
 from facsfast.warp import Crop, FrontalWarp, align_2d, difference_image, normalize, remap
 
+__version__ = "0.1.0"
+
 __all__ = [
     "Analyzer",
     "Crop",

@@ -85,7 +85,7 @@ def _members(labels: Indices, label: int) -> Indices:
     return found if found.size else np.arange(len(labels))
 
 
-def _k_means(points: Doubles, count: int, rng: np.random.Generator) -> Indices:
+def _k_means(points: Doubles, count: int, rng: "np.random.Generator") -> Indices:
     """A cluster per point, by Lloyd's steps from k-means++ seeds. A cluster may be empty."""
     sample = points
     if len(points) > _MOST_CLUSTERED:

@@ -4,9 +4,9 @@ import argparse
 import os
 import sys
 from collections.abc import Sequence
-from importlib.metadata import version
 from pathlib import Path
 
+from facsfast import __version__
 from facsfast.analysis import code_video
 from facsfast.model import as_model
 from facsfast.runtime import set_num_threads
@@ -29,7 +29,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("facsfast", description="Face video to FACS action units.")
-    parser.add_argument("--version", action="version", version=version("facsfast"))
+    parser.add_argument("--version", action="version", version=__version__)
     analyze = parser.add_subparsers(dest="command", required=True).add_parser(
         "analyze",
         help="code the main face in videos",

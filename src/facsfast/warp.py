@@ -94,7 +94,10 @@ def remap(
 
 
 def normalize(
-    image: ArrayLike, neutral: ArrayLike | None = None, softness: float = 1.0, out: Floats | None = None
+    image: ArrayLike,
+    neutral: ArrayLike | None = None,
+    softness: float = 1.0,
+    out: Floats | None = None,
 ) -> Floats:
     """Rescales a grey image to 0-255, and equalises it with a logistic curve.
 
@@ -107,6 +110,8 @@ def normalize(
     return _core.normalize(image, neutral, softness, False, out)
 
 
-def difference_image(image: ArrayLike, neutral: ArrayLike, softness: float = 1.0, out: Floats | None = None) -> Floats:
+def difference_image(
+    image: ArrayLike, neutral: ArrayLike, softness: float = 1.0, out: Floats | None = None
+) -> Floats:
     """``normalize(image, neutral) - normalize(neutral)``."""
     return _core.normalize(image, neutral, softness, True, out)

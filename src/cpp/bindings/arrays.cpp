@@ -43,7 +43,8 @@ py::array numeric_array(py::handle value, const char* name) {
 }
 
 bool is_aligned(const py::array& array) {
-  return (static_cast<unsigned>(array.flags()) & unsigned{py::detail::npy_api::NPY_ARRAY_ALIGNED_}) != 0;
+  return (static_cast<unsigned>(array.flags()) &
+          unsigned{py::detail::npy_api::NPY_ARRAY_ALIGNED_}) != 0;
 }
 
 Shape shape_of(const py::array& array) { return {array.shape(), array.shape() + array.ndim()}; }
@@ -65,7 +66,8 @@ void require_output(py::handle out, const py::dtype& type, const Shape& shape,
   }
   const auto array = py::reinterpret_borrow<py::array>(out);
   require_shape(array, "out", shape);
-  if (!array.writeable() || !is_aligned(array) || (static_cast<unsigned>(array.flags()) & unsigned{py::array::c_style}) == 0) {
+  if (!array.writeable() || !is_aligned(array) ||
+      (static_cast<unsigned>(array.flags()) & unsigned{py::array::c_style}) == 0) {
     throw py::value_error("out must be writable, aligned and C-contiguous");
   }
   for (const py::handle source : inputs) {

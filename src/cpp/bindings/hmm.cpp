@@ -126,7 +126,8 @@ class BoundFilter {
 
   Array<double> step(py::handle values, double fraction, py::handle out) {
     const auto observation = input<double>(values, "observation", {features_});
-    return probabilities(out, [&](HmmFilter& filter) { return filter.step(view(observation), fraction); });
+    return probabilities(
+        out, [&](HmmFilter& filter) { return filter.step(view(observation), fraction); });
   }
 
   Array<double> smoothed(py::handle values, py::handle fractions_in, py::handle out) {
@@ -135,7 +136,8 @@ class BoundFilter {
     if (given.ndim() > 0) require_shape(given, "fractions", Shape{later.shape(0)});
     const auto fractions =
         given.ndim() > 0 ? to_vector(given) : std::vector(length(later, 0), *given.data());
-    return probabilities(out, [&](HmmFilter& filter) { return filter.smoothed(view(later), fractions); });
+    return probabilities(
+        out, [&](HmmFilter& filter) { return filter.smoothed(view(later), fractions); });
   }
 
  private:

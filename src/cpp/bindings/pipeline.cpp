@@ -51,9 +51,11 @@ std::optional<Array<float>> extract(BoundExtractor& self, py::handle image, py::
 }
 
 Array<float> frontal_face(BoundExtractor& self) {
-  Array<float> face(Shape{extent(self.plan.warp.crop().rows), extent(self.plan.warp.crop().columns)});
+  Array<float> face(
+      Shape{extent(self.plan.warp.crop().rows), extent(self.plan.warp.crop().columns)});
   float* const target = face.mutable_data();
-  self.extractor.run([&](FeatureExtractor& core) { std::ranges::copy(core.frontal_face(), target); });
+  self.extractor.run(
+      [&](FeatureExtractor& core) { std::ranges::copy(core.frontal_face(), target); });
   return face;
 }
 
@@ -65,7 +67,8 @@ std::unique_ptr<BoundPipeline> make_pipeline(const Model& model, bool look_ahead
   settings.look_ahead = look_ahead;
   if (!camera_matrix.is_none()) settings.camera = camera_from(camera_matrix);
   if (!neutral_levels.is_none()) {
-    const auto levels = input<float>(neutral_levels, "neutral_levels", {extent(model.units.size())});
+    const auto levels =
+        input<float>(neutral_levels, "neutral_levels", {extent(model.units.size())});
     settings.neutral_levels.assign(view(levels).begin(), view(levels).end());
   }
   return std::make_unique<BoundPipeline>(model, settings);
@@ -114,9 +117,10 @@ struct Tables {
 
   void add(std::span<const Event> ended) {
     for (const auto& [unit, onset, apex, offset, peak] : ended) {
-      events.insert(events.end(), {static_cast<double>(unit), static_cast<double>(onset.frame),
-                                   static_cast<double>(apex.frame), static_cast<double>(offset.frame),
-                                   onset.time, apex.time, offset.time, peak});
+      events.insert(events.end(),
+                    {static_cast<double>(unit), static_cast<double>(onset.frame),
+                     static_cast<double>(apex.frame), static_cast<double>(offset.frame), onset.time,
+                     apex.time, offset.time, peak});
     }
   }
 };

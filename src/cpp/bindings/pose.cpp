@@ -22,7 +22,8 @@ Array<double> solve_pose(py::handle points_3d, py::handle points_2d, py::handle 
   const auto image = input<double>(points_2d, "points_2d", {model.shape(0), 2});
   const Camera camera = camera_from(camera_matrix);
   auto matrix = output<double>(out, {3, 4}, {model, image});
-  store_pose(without_gil([&] { return orthogonal_iteration(view(model), view(image), camera); }), matrix.mutable_data());
+  store_pose(without_gil([&] { return orthogonal_iteration(view(model), view(image), camera); }),
+             matrix.mutable_data());
   return matrix;
 }
 
@@ -71,10 +72,10 @@ class BoundFilter {
 };
 
 std::unique_ptr<BoundFilter> make_filter(py::handle points_3d, py::handle camera_matrix,
-                                          std::size_t particles, std::uint64_t seed) {
+                                         std::size_t particles, std::uint64_t seed) {
   const auto model = input<double>(points_3d, "points_3d", {any_length, 3});
   return std::make_unique<BoundFilter>(model, camera_from(camera_matrix),
-                                        ParticleFilterSettings{particles, seed});
+                                       ParticleFilterSettings{particles, seed});
 }
 
 }  // namespace

@@ -52,7 +52,8 @@ void square_root(float* values, std::size_t size, float gain) {
 
 template <>
 const NormalizeKernels& NormalizeKernels::on<simd::target>() {
-  static constexpr NormalizeKernels table{facsfast::moments, facsfast::logistic, facsfast::square_root};
+  static constexpr NormalizeKernels table{facsfast::moments, facsfast::logistic,
+                                          facsfast::square_root};
   return table;
 }
 

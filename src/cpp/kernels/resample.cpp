@@ -54,8 +54,7 @@ void mix_channels(const float* __restrict run, std::size_t size, std::ptrdiff_t 
   const float a = weights[0], b = weights[1], c = weights[2];
   const auto mix = [&](std::ptrdiff_t pixel, std::ptrdiff_t channel) {
     for (std::ptrdiff_t i = 0; i < static_cast<std::ptrdiff_t>(size); ++i) {
-      out[i] =
-          a * run[i * pixel] + b * run[i * pixel + channel] + c * run[i * pixel + 2 * channel];
+      out[i] = a * run[i * pixel] + b * run[i * pixel + channel] + c * run[i * pixel + 2 * channel];
     }
   };
   // Constant steps let the compiler use shuffles for the common layouts.
@@ -194,8 +193,10 @@ void mix_planes(const float* first, const float* second, const float* third, std
 
 template <>
 const ResampleKernels& ResampleKernels::on<simd::target>() {
-  static constexpr ResampleKernels table{blend_rows<std::uint8_t>, blend_rows<float>, facsfast::mix_channels,
-      facsfast::smooth_line, facsfast::sample, facsfast::extent, facsfast::ramp, facsfast::enlarge, facsfast::mix_planes};
+  static constexpr ResampleKernels table{
+      blend_rows<std::uint8_t>, blend_rows<float>, facsfast::mix_channels,
+      facsfast::smooth_line,    facsfast::sample,  facsfast::extent,
+      facsfast::ramp,           facsfast::enlarge, facsfast::mix_planes};
   return table;
 }
 

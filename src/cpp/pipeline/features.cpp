@@ -89,7 +89,7 @@ std::optional<Pose> FeatureExtractor::extract(const ImageView& image,
   filter_.set_points(shape_.points());
   std::optional<Pose> pose = filter_.step(rigid_);
   if (!pose || filter_.state() == TrackingState::coasting ||
- lens.fx * head.eye_distance() < least_eye_distance * pose->translation[2] ||
+      lens.fx * head.eye_distance() < least_eye_distance * pose->translation[2] ||
       !warper_.place(*pose, lens, shape_.points(), rigid_) ||
       warper_.visible_share(image) < least_visible_share) {
     filter_.reset();

@@ -47,9 +47,11 @@ UnitModel stored_unit(const NamedArrays& arrays, const std::string& name) {
                  number("rest_seconds"),
                  number("rest_low"),
                  number("rest_high"),
-                 number("rest_default"), number("rest_slope"),
+                 number("rest_default"),
+                 number("rest_slope"),
                  stored_hmm(arrays, name + "/hmm/"),
-                 number("step_seconds")};
+                 number("step_seconds"),
+                 number("shortest_seconds")};
   require(unit.full_score > 1, "a unit's full_score must exceed 1");
   require(unit.rest_quantile >= 0 && unit.rest_quantile <= 1,
           "a unit's rest_quantile must be from 0 to 1");

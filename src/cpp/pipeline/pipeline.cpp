@@ -10,10 +10,10 @@
 namespace facsfast {
 namespace {
 
-constexpr double longest_delay = 60;       // seconds
+constexpr double longest_delay = 60;        // seconds
 constexpr std::int64_t most_held = 20'000;  // frames; bounds memory if the clock stands still
-constexpr double smoothing_seconds = 0.3;  // how far the HMMs see ahead
-constexpr double longest_absence = 2;      // seconds, after which a face may be someone else's
+constexpr double smoothing_seconds = 0.3;   // how far the HMMs see ahead
+constexpr double longest_absence = 2;       // seconds, after which a face may be someone else's
 
 }  // namespace
 
@@ -33,7 +33,8 @@ Pipeline::Pipeline(const Model& model, PipelineSettings settings)
   for (const UnitModel& unit : model.units) {
     units_.push_back({RestingLevel(unit), UnitCoder(unit, units_.size())});
     if (settings_.look_ahead) {
-      delay_ = std::max(delay_, std::clamp(unit.rest_seconds / 2, smoothing_seconds, longest_delay));
+      delay_ =
+          std::max(delay_, std::clamp(unit.rest_seconds / 2, smoothing_seconds, longest_delay));
     }
   }
 }

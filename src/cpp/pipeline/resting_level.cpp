@@ -17,6 +17,8 @@ RestingLevel::RestingLevel(const UnitModel& unit) : unit_(&unit), recent_(window
 void RestingLevel::reset() { sorted_.clear(); }
 
 void RestingLevel::add(double time, float level) {
+  // An action that would count on any face is no evidence of rest, however often it comes.
+  if (unit_->score(level, unit_->rest_high) >= 1) return;
   if (sorted_.empty()) {
     first_time_ = time;
   } else if (time - last_time_ < unit_->rest_seconds / window_samples) {

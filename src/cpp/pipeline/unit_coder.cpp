@@ -7,16 +7,24 @@ namespace facsfast {
 namespace {
 
 constexpr double threshold = 1;
-constexpr double release = 0.5;  // below the threshold, so that noise does not split an event
+constexpr double release = 0.7;  // below the threshold, so that noise does not split an event
 constexpr double largest_score = 1e3;
 
 // Whether the score is at the threshold, or gets there without falling back first.
-bool reaches_threshold(const UnitModel& unit, double score, double rest, std::span<const TimedLevel> later) {
+bool reaches_threshold(const UnitModel& unit, double score, double rest,
+                       std::span<const TimedLevel> later) {
   for (const TimedLevel& next : later) {
     if (score >= threshold || score < release) break;
     score = unit.score(next.level, rest);
   }
   return score >= threshold;
+}
+
+// Whether the score stays up for the unit's shortest event, as far as can be seen.
+bool lasts(const UnitModel& unit, double time, double rest, std::span<const TimedLevel> later) {
+  return std::ranges::all_of(later, [&](const TimedLevel& next) {
+    return next.time >= time + unit.shortest_seconds || unit.score(next.level, rest) >= release;
+  });
 }
 
 float intensity_of(double score, bool present, double full_score) {
@@ -50,9 +58,10 @@ UnitCode UnitCoder::code(Moment moment, float level, double rest, std::span<cons
   filter_.step(now, share);
   motion_ = motion;
 
-  // The HMM decides, between two bounds that tie its events to the scale of the scores.
+  // The HMM decides, within bounds that tie its events to the scale of the scores.
   const bool confirmed = event_ && peak_score_ >= threshold;
   bool present = confirmed ? score >= release : reaches_threshold(*unit_, score, rest, later);
+  if (!event_) present = present && lasts(*unit_, moment.time, rest, later);
   if (present && !alone && (confirmed || !event_)) {
     std::array<double, 2 * most_later_samples> observations{};
     std::array<double, most_later_samples> shares{};

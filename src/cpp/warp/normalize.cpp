@@ -31,7 +31,8 @@ Line standardised(Line line, Moments moments, double softness) {
 }
 
 // Writes the normalised image, and returns the line that normalises the neutral one.
-Line equalise(std::span<const float> image, std::span<const float> neutral, double softness, std::span<float> out) {
+Line equalise(std::span<const float> image, std::span<const float> neutral, double softness,
+              std::span<float> out) {
   require(softness >= 0.01 && softness <= 100, "softness must be from 0.01 to 100");
   require_size(neutral.size(), image.size(), "neutral");
   require_size(out.size(), image.size(), "out");
@@ -39,18 +40,20 @@ Line equalise(std::span<const float> image, std::span<const float> neutral, doub
   const Line own = rescaling(image, "image");
   const Line reference = neutral.data() == image.data() ? own : rescaling(neutral, "neutral");
   const Moments moments = kernels.moments(neutral.data(), neutral.size(), reference);
-  kernels.logistic(image.data(), image.size(), standardised(own, moments, softness), false, out.data());
+  kernels.logistic(image.data(), image.size(), standardised(own, moments, softness), false,
+                   out.data());
   return standardised(reference, moments, softness);
 }
 
 }  // namespace
 
-void normalize(std::span<const float> image, std::span<const float> neutral, double softness, std::span<float> out) {
+void normalize(std::span<const float> image, std::span<const float> neutral, double softness,
+               std::span<float> out) {
   equalise(image, neutral, softness, out);
 }
 
 void difference_image(std::span<const float> image, std::span<const float> neutral, double softness,
- std::span<float> out) {
+                      std::span<float> out) {
   const Line line = equalise(image, neutral, softness, out);
   active<NormalizeKernels>().logistic(neutral.data(), neutral.size(), line, true, out.data());
 }

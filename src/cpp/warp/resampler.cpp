@@ -178,10 +178,9 @@ void Resampler::affine(const ImageView& image, const Affine& map, std::size_t co
   require(columns > 0 && out.size() % columns == 0 && out.size() <= xs_.size(),
           "out must be whole rows, and no larger than the resampler was made for");
   const auto fill = [&](std::size_t first, AlignedVector<float>& positions) {
-    active<ResampleKernels>().ramp(static_cast<float>(map[first + 2]),
-                                   static_cast<float>(map[first]),
-                                   static_cast<float>(map[first + 1]), out.size() / columns,
-                                   columns, positions.data());
+    active<ResampleKernels>().ramp(
+        static_cast<float>(map[first + 2]), static_cast<float>(map[first]),
+        static_cast<float>(map[first + 1]), out.size() / columns, columns, positions.data());
     return std::span<const float>(positions).first(out.size());
   };
   const double shrink = std::max(std::hypot(map[0], map[3]), std::hypot(map[1], map[4]));

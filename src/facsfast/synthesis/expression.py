@@ -16,7 +16,9 @@ Shape = Callable[[Floats, Floats], Floats]
 """From x and y on the generic face to planes of how far the skin moves along x, y and z, in mm."""
 
 
-def pull(centre: tuple[float, float], reach: tuple[float, float], move: tuple[float, float]) -> Shape:
+def pull(
+    centre: tuple[float, float], reach: tuple[float, float], move: tuple[float, float]
+) -> Shape:
     """A shape that moves the skin above the eyes, around `centre` and its mirror image.
 
     All are (outwards, down) in mm.
@@ -100,7 +102,9 @@ def _flow(
     moves = np.zeros(portrait.place.shape)
     for name, strength in expression.actions.items():
         moves += strength * shapes[name](x, y)
-    moves *= np.reshape([*style.action_axes, 1], (3, 1, 1)) * (1 + style.asymmetry * np.tanh(x / 20))
+    moves *= np.reshape([*style.action_axes, 1], (3, 1, 1)) * (
+        1 + style.asymmetry * np.tanh(x / 20)
+    )
     if style.reshaping is not None:
         moves[:2] += style.reshaping
 

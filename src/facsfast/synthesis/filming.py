@@ -27,7 +27,9 @@ class Filming:
         xs, ys = GRID / SIDE
         patches = remap(rng.normal(0, rng.uniform(0, 0.25), (9, 9)), 8 * xs, 8 * ys)
         sideways = rng.normal(0, 0.25) * np.tanh((xs - rng.normal(0.5, 0.05)) * rng.uniform(3, 20))
-        light = np.exp(patches + sideways + rng.normal(0, 0.4) * (ys - 0.5) + rng.normal(-0.1, 0.15))
+        light = np.exp(
+            patches + sideways + rng.normal(0, 0.4) * (ys - 0.5) + rng.normal(-0.1, 0.15)
+        )
         return cls(
             enlarge(light[None]),
             np.exp(rng.normal(0, 0.25)),
@@ -44,7 +46,9 @@ class Filming:
         sensed = np.asarray(image.filter(ImageFilter.GaussianBlur(self.blur)), np.float32)
         sensed += self.noise * rng.standard_normal((self.side, self.side, 1), np.float32)
         file = io.BytesIO()
-        Image.fromarray(sensed.clip(0, 255).astype(np.uint8)).save(file, "JPEG", quality=self.quality)
+        Image.fromarray(sensed.clip(0, 255).astype(np.uint8)).save(
+            file, "JPEG", quality=self.quality
+        )
         return np.asarray(Image.open(file))
 
 

@@ -22,7 +22,7 @@ class LidStyle:
 
     @classmethod
     def random(cls, rng: np.random.Generator) -> "LidStyle":
-        return cls(*rng.uniform([5, 0.2, 0.75, 0.6, 0.1], [9, 1, 1.1, 2.4, 0.65]))
+        return cls(*rng.uniform([5, 0.2, 0.75, 0.6, 0.1], [10, 1, 1.25, 2.4, 0.65]))
 
 
 def _ramp(values: Floats) -> Floats:

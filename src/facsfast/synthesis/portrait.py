@@ -1,6 +1,7 @@
 """A photograph, cut to the head, with each pixel's place on the generic face."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +12,7 @@ from facsfast.video.network import Network, Square, to_picture
 from facsfast.video.picture import Picture
 from facsfast.warp import remap
 
-Floats = NDArray[np.float32]
+Floats = NDArray[np.floating[Any]]
 
 SIDE = 320
 GRID_STEP = 4  # smooth fields are computed this many pixels apart
@@ -85,7 +86,7 @@ class PortraitMaker:
             Square(middle, middle, SIDE / _MARGIN),
         )
 
-    def _lids(self, pixels: Floats, points: NDArray[np.float64], eye: int) -> Lids:
+    def _lids(self, pixels: Floats, points: Floats, eye: int) -> Lids:
         """By the iris network, whose lids follow the eye more closely than the mesh's."""
         first, second = points[list(_EYE_CORNERS[eye])]
         across, down = second - first

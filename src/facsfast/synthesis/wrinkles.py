@@ -8,7 +8,8 @@ from facsfast.synthesis.portrait import Floats
 
 
 def _bump(values: Floats, centre: float | Floats, width: float) -> Floats:
-    return np.exp(-np.minimum(((values - centre) / width) ** 2, 30))
+    exponent: Floats = ((values - centre) / width) ** 2
+    return np.exp(-np.minimum(exponent, 30))
 
 
 def _fold(distance: Floats, width: float, side_light: float) -> Floats:

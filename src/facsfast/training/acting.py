@@ -60,14 +60,16 @@ def random_expression(base: Labels, rng: np.random.Generator) -> Expression:
     if "AU04" in actions:
         actions["knit"] = actions["AU04"] * rng.uniform(0, 1)
     closure = gaze_drop = 0.0
-    lids = rng.choice(["closed", "lowered", "narrowed", "wide", "open"], p=[0.25, 0.2, 0.15, 0.1, 0.3])
+    lids = rng.choice(
+        ["closed", "lowered", "narrowed", "wide", "open"], p=[0.25, 0.3, 0.12, 0.08, 0.25]
+    )
     if "AU45" in free and lids == "closed":
         closure = min(1, rng.uniform(0.65, 1.15))
     elif "AU45" in free and lids == "lowered":
-        closure, gaze_drop = rng.uniform(0.05, 0.35), rng.uniform(0.3, 1.2)
+        closure, gaze_drop = rng.uniform(0.05, 0.55), rng.uniform(0.3, 1.2)
     if lids == "wide":
         actions["AU05"] = rng.uniform(0.3, 1)
-    elif lids == "narrowed" or rng.random() < 0.1:
+    elif lids == "narrowed" or rng.random() < 0.2:
         actions |= {"AU06": rng.uniform(0, 1), "AU07": rng.uniform(0, 1)}
     pitch, yaw = rng.normal(0, 0.12, 2).clip(-0.3, 0.3)
     return Expression(actions, closure, gaze_drop, (pitch, yaw, 0))

@@ -8,26 +8,48 @@ from facsfast.svm import Svm
 from facsfast.training.features import Examples, columns_in
 from facsfast.training.units import UNITS, Unit
 
+_FRAMES_TO_CLOSE = 3
 _LEAST_AT_REST = 3  # shots, to estimate a person's resting face
 
 
-def fit_detectors(examples: Examples, chosen: NDArray[np.bool_], head: Head) -> Svm:
-    """One output per unit, learnt from the chosen rows."""
+def fit_detectors(
+    examples: Examples, chosen: NDArray[np.bool_], clips: list[Examples], head: Head
+) -> Svm:
+    """One output per unit, learnt from the chosen rows and the clips of the same people."""
     units = list(UNITS.values())
     weights = np.zeros((len(units), examples.features.shape[1]), np.float32)
     intercepts = np.zeros(len(units), np.float32)
+    rows = np.flatnonzero(chosen)
     groups = np.char.add(examples.people, examples.looks.astype(str))[chosen]
     for region in dict.fromkeys(unit.region for unit in units):
-        outputs = [index for index, unit in enumerate(units) if unit.region == region]
+        outputs = np.flatnonzero([unit.region == region for unit in units])
         columns = columns_in(region, head)
-        features = examples.features[np.ix_(chosen, columns)]
-        labels = examples.labels[np.ix_(chosen, outputs)]
+        features = examples.features[np.ix_(rows, columns)]
+        labels = examples.labels[np.ix_(rows, outputs)]
         _make_half_relative(features, (labels == 0).all(axis=1), groups)
         costs = np.array([units[index].cost for index in outputs]) / features.var(axis=0).sum()
         svm = Svm.fit(features, labels, C=costs, tolerance=0.01)
         weights[np.ix_(outputs, columns)] = svm.vectors
         intercepts[outputs] = svm.intercepts
+    people = set(examples.people[chosen])
+    _discount_blinks(weights, [clip for clip in clips if clip.people[0] in people])
     return Svm(weights, np.eye(len(units)), intercepts)
+
+
+def _discount_blinks(weights: NDArray[np.float32], clips: list[Examples]) -> None:
+    """Takes from each other unit as much of the blink detector as makes real blinks leave it still.
+
+    A closed lid bares skin below the brow, as a raise does, and rendered lids show less of it.
+    """
+    blink = list(UNITS).index("AU45")
+    changes = [
+        clip.features[apex] - clip.features[max(int(apex) - _FRAMES_TO_CLOSE, 0)]
+        for clip in clips
+        for apex in np.flatnonzero(clip.labels[:, blink] == 1)
+    ]
+    effects = np.median(np.array(changes) @ weights.T, axis=0)
+    others = np.arange(len(weights)) != blink
+    weights[others] -= np.outer(effects[others] / effects[blink], weights[blink])
 
 
 def _make_half_relative(
@@ -69,7 +91,8 @@ def calibrate(
         "rest_quantile": float(unit.rest_quantile),
         "rest_seconds": float(unit.rest_seconds),
         "rest_low": np.quantile(rests, unit.lowest_rest),
-        "rest_high": high,
+        "rest_high": high + unit.extra_rest,
         "rest_default": max(rest_that_spares(0.97), 0.0),
         "rest_slope": slope,
+        "shortest_seconds": float(unit.shortest_seconds),
     }

@@ -21,7 +21,11 @@ Sequences = Sequence[NDArray[np.float64]]
 def placeholder() -> GaussianMixtureHMM:
     """Lets a model run before its HMMs exist. Scores do not depend on it."""
     return GaussianMixtureHMM(
-        np.full(2, 0.5), np.full((2, 2), 0.5), np.ones((2, 1)), np.zeros((2, 1, 2)), np.ones((2, 1, 2))
+        np.full(2, 0.5),
+        np.full((2, 2), 0.5),
+        np.ones((2, 1)),
+        np.zeros((2, 1, 2)),
+        np.ones((2, 1, 2)),
     )
 
 
@@ -31,7 +35,7 @@ def phases(scores: NDArray[np.float64], labels: NDArray[np.float32]) -> NDArray[
     An event is a rise of the score that holds a frame labelled present.
     """
     states = np.where(labels == 0, REST, -1)
-    raised = np.diff(np.concatenate([[0], (scores > 0.5) & (labels != 0), [0]]))
+    raised = np.diff(np.concatenate([[0], (scores > 0.6) & (labels != 0), [0]]))
     for start, end in np.flatnonzero(raised).reshape(-1, 2):
         if (labels[start:end] == 1).any():
             high = start + np.flatnonzero(scores[start:end] >= 0.8 * scores[start:end].max())

@@ -12,10 +12,13 @@ from facsfast.video.picture import Picture
 EYE_DISTANCE = 63.0  # mm, the adult mean
 
 _RIGHT_EYE, _LEFT_EYE = [33, 133], [362, 263]
+# Not the corners themselves: the outer ones drop 1.5 mm in a blink, which looks like a brow raise.
+_BESIDE_THE_EYES = [35, 243, 463, 265, 143, 372]
 _NOSE = [168, 6, 197, 195, 5, 4, 1, 2, 188, 412, 174, 399]
-_CHEEKBONES = [116, 345, 143, 372, 100, 329]
 _BEFORE_THE_EARS = [234, 454, 127, 356, 162, 389]
-RIGID = _RIGHT_EYE + _LEFT_EYE + _NOSE + _CHEEKBONES + _BEFORE_THE_EARS
+# Without these the nose alone sets the height, and a smile that shortens it lifts the brows.
+_TOP_OF_THE_FOREHEAD = [10, 109, 338, 103, 332, 21, 251]
+RIGID = _BESIDE_THE_EYES + _NOSE + _BEFORE_THE_EARS + _TOP_OF_THE_FOREHEAD
 
 # With the network's own depths, turns of real heads come out a tenth short.
 _DEPTH_SCALE = 0.9

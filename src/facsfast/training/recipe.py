@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -31,7 +32,8 @@ _ACTORS, _ACTED_SECONDS = 24, 10
 class Material:
     head: Head
     stills: Examples
-    sequences: list[Examples]
+    clips: list[Examples]
+    acted: list[Examples]
 
 
 def gather(data: Path, seed: int = 0) -> Material:
@@ -45,11 +47,14 @@ def gather(data: Path, seed: int = 0) -> Material:
 
     varied = [*map(studio.vary_still, stills), *map(studio.vary_clip, clips)]
     actors = neutral[:: len(neutral) // _ACTORS][:_ACTORS]
-    filmed = [*map(studio.replay, clips), *(studio.perform(s, _ACTED_SECONDS) for s in actors)]
     return Material(
         head,
         measure(chain.from_iterable(tqdm(varied, "stills", disable=None)), extractor, False),
-        [measure(shots, extractor, True) for shots in tqdm(filmed, "sequences", disable=None)],
+        [measure(studio.replay(clip), extractor, True) for clip in clips],
+        [
+            measure(studio.perform(actor, _ACTED_SECONDS), extractor, True)
+            for actor in tqdm(actors, "sequences", disable=None)
+        ],
     )
 
 
@@ -59,21 +64,24 @@ def train(material: Material, left_out: Collection[str] = ()) -> Model:
     used = ~np.isin(stills.people, list(left_out))
     fold_of = {person: i % _FOLDS for i, person in enumerate(np.unique(stills.people[used]))}
     folds = np.array([fold_of.get(person, -1) for person in stills.people])
-    blind = [fit_detectors(stills, used & (folds != k), material.head) for k in range(_FOLDS)]
+    fit = partial(fit_detectors, stills, clips=material.clips, head=material.head)
+    blind = [fit(used & (folds != k)) for k in range(_FOLDS)]
     margins = np.choose(
         folds[used, None], [svm.decision_function(stills.features)[used] for svm in blind]
     )
 
     arrays = {**feature_settings(material.head), "units": " ".join(UNITS)}
-    arrays |= _svm_arrays(fit_detectors(stills, used, material.head))
+    arrays |= _svm_arrays(fit(used))
     for index, (name, unit) in enumerate(UNITS.items()):
-        numbers = calibrate(unit, margins[:, index], stills.labels[used, index], stills.people[used])
+        numbers = calibrate(
+            unit, margins[:, index], stills.labels[used, index], stills.people[used]
+        )
         arrays |= {f"{name}/{field}": value for field, value in numbers.items()}
         arrays |= _hmm_arrays(name, dynamics.placeholder())
 
     # As in section 7.1 of the report, the HMMs learn from margins of people the SVMs never saw.
     draft = Model(arrays)
-    sequences = [s for s in material.sequences if s.people[0] in fold_of]
+    sequences = [s for s in material.clips + material.acted if s.people[0] in fold_of]
     runs = []
     for sequence in sequences:
         pipeline = Pipeline(draft, look_ahead=True)

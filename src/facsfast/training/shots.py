@@ -78,7 +78,11 @@ class Studio:
         """A still, acting a random script."""
         picture = Picture.from_array(read_photograph(source))
         portrait = self._portraits.make(picture, self._finder.find(picture)[0])
-        style, filming, finder = Style.random(self._rng), Filming.random(self._rng), LandmarkFinder()
+        style, filming, finder = (
+            Style.random(self._rng),
+            Filming.random(self._rng),
+            LandmarkFinder(),
+        )
         for index, expression in enumerate(random_script(seconds, self._rng)):
             image = filming.apply(render(portrait, self._shapes, expression, style), self._rng)
             face = finder.follow(Picture.from_array(image))

@@ -49,7 +49,9 @@ def stills(data: Path) -> Iterator[Source]:
         neutral = row["expression"] == "neutral"
         labels = np.array([[name == "AU12" and not neutral for name in UNITS]], np.float32)
         person = f"london/{row['subject']}"
-        yield Source(folder / "london" / row["file"], person, labels, 22 if neutral else 12, neutral)
+        yield Source(
+            folder / "london" / row["file"], person, labels, 22 if neutral else 12, neutral
+        )
     nothing = np.zeros((1, len(UNITS)), np.float32)
     for path in sorted((folder / "ontario" / "images").glob("*.jpg")):
         yield Source(path, f"ontario/{path.stem}", nothing, 20, neutral=True)

@@ -60,6 +60,8 @@ class FaceDetector:
             centre, first_eye, second_eye = to_picture(box[[0, 2, 3]], affine)
             across, down = second_eye - first_eye
             size = float(box[1].max()) * whole.side / side
-            faces.append(Square(centre[0], centre[1], _MESH_MARGIN * size, math.atan2(down, across)))
+            faces.append(
+                Square(centre[0], centre[1], _MESH_MARGIN * size, math.atan2(down, across))
+            )
             boxes, weights = boxes[~same], weights[~same]
         return sorted((face for face in faces if face.side > 0), key=lambda face: -face.side)

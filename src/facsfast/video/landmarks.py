@@ -58,7 +58,9 @@ class LandmarkFinder:
         if found is None:
             absent = self._frames_without
             far = absent < _FAR_SEARCH_EVERY or absent % _FAR_SEARCH_EVERY == 0
-            tries = (self.refine(picture, s, least_passes=2) for s in self._candidates(picture, far))
+            tries = (
+                self.refine(picture, s, least_passes=2) for s in self._candidates(picture, far)
+            )
             found = next(filter(None, tries), None)
         self._square = found.square if found else None
         self._frames_without = 0 if found else self._frames_without + 1

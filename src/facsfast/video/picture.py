@@ -10,7 +10,7 @@ from facsfast import _core
 
 Plane = NDArray[Any]
 
-_RGB_MIX = np.eye(3, 4, dtype=np.float32) / 255
+_RGB_MIX = (np.eye(3, 4) / 255).astype(np.float32)
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +47,7 @@ class Picture:
             )
         mix = _RGB_MIX
         if image.dtype != np.uint8:
-            mix = _RGB_MIX * np.float32(255 / _white_level(image, name))
+            mix = (np.eye(3, 4) / _white_level(image, name)).astype(np.float32)
             image = image.astype(np.float32, copy=False)
         if image.ndim == 2:
             return cls(image, (image, image, image), mix)
@@ -59,9 +59,9 @@ def _white_level(image: Plane, name: str) -> int:
     if not (np.isfinite(low) and np.isfinite(high)):
         raise ValueError(f"{name} contains NaN or infinity")
     # Twice the nominal white allows for the overshoot of filtering.
-    for white in (1, 255, 65535):
-        if -white / 4 <= low and high <= 2 * white:
-            return white
+    white = next((level for level in (1, 255, 1023, 4095) if high <= 2 * level), 65535)
+    if -white / 4 <= low and high <= 2 * white:
+        return white
     raise ValueError(f"{name} must lie in 0-1, 0-255 or 0-65535, not {low:g} to {high:g}")
 
 

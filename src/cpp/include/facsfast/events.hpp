@@ -29,6 +29,7 @@ struct UnitModel {
   // Observes (score, change in score per step). State 0 is rest; the others make an event.
   Hmm dynamics;
   double step_seconds;
+  double shortest_seconds;  // a briefer rise starts no event, where the future can be seen
 
   double score(double level, double rest) const {
     return (level - rest) / std::max(1 - rest_slope * rest, 0.25);

@@ -10,10 +10,11 @@ namespace facsfast {
 //   out = 255 / (1 + exp(-pi (v - mean) / (sqrt(3) deviation softness))).
 // The report's softness is 1. A larger one keeps more detail in shadows, such as deep-set eyes.
 // A constant image gives 127.5 against itself. `out` may be `image`.
-void normalize(std::span<const float> image, std::span<const float> neutral, double softness, std::span<float> out);
+void normalize(std::span<const float> image, std::span<const float> neutral, double softness,
+               std::span<float> out);
 
 // normalize(image, neutral) - normalize(neutral, neutral): the report's difference image.
 void difference_image(std::span<const float> image, std::span<const float> neutral, double softness,
- std::span<float> out);
+                      std::span<float> out);
 
 }  // namespace facsfast
