@@ -16,8 +16,7 @@ for line in sys.stdin:
             container.streams.video[0].thread_count = 1
             for frame in container.decode(video=0):
                 rgb = frame.to_ndarray(format="rgb24")
-                if frame.rotation:
-                    rgb = np.ascontiguousarray(np.rot90(rgb, frame.rotation // 90))
+                rgb = np.ascontiguousarray(np.rot90(rgb, frame.rotation // 90))
                 rgb.flags.writeable = False  # spares MediaPipe a copy
                 mesh.process(rgb)
         print(time.perf_counter() - start, flush=True)

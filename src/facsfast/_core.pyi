@@ -14,6 +14,7 @@ __all__: list[str] = [
     "Head",
     "Hmm",
     "HmmFilter",
+    "LandmarkFlow",
     "Model",
     "ParticleFilter",
     "Pipeline",
@@ -102,6 +103,19 @@ class FrontalWarp:
         points_2d: typing.Any,
         out: typing.Any,
     ) -> tuple[numpy.typing.NDArray[numpy.float32], numpy.typing.NDArray[numpy.bool]]: ...
+
+class LandmarkFlow:
+    def __init__(
+        self,
+        landmarks: typing.SupportsInt | typing.SupportsIndex,
+        rigid: collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex],
+        flexible: collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex],
+        watched: collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex],
+    ) -> None: ...
+    def follow(self, image: typing.Any) -> numpy.typing.NDArray[numpy.float64] | None: ...
+    def start(self, image: typing.Any, points: typing.Any, view: typing.Any) -> None: ...
+    @property
+    def side(self) -> int: ...
 
 class GaborBank:
     def __init__(

@@ -70,14 +70,14 @@ def code_video(
 ) -> Iterator[Coded]:
     """`analyze` as a stream of runs of frames, in constant memory."""
     from facsfast.video.decoding import Video
-    from facsfast.video.landmarks import LandmarkFinder
     from facsfast.video.progress import progress_bar
+    from facsfast.video.tracking import FaceTracker
 
     pipeline = Pipeline(model, look_ahead=True, camera_matrix=camera_matrix)
     with Video(path, get_num_threads()) as video:
-        finder = LandmarkFinder()
+        tracker = FaceTracker()
         for count, (picture, time) in enumerate(progress_bar(video) if progress else video, 1):
-            face = finder.follow(picture)
+            face = tracker.follow(picture, time)
             if face is None:
                 pipeline.push(picture.image, None, time, 0.0)
             else:

@@ -1,7 +1,6 @@
 """Action units of a live stream of frames, and of still pictures."""
 
 import math
-import threading
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -13,9 +12,7 @@ from facsfast.pipeline import Coded, Event, Pipeline
 from facsfast.pose import Pose
 
 if TYPE_CHECKING:
-    from facsfast.video.landmarks import LandmarkFinder, Landmarks
-
-_this_thread = threading.local()
+    from facsfast.video.landmarks import Landmarks
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,13 +53,13 @@ class Analyzer:
         neutral: ArrayLike | None = None,
         camera_matrix: ArrayLike | None = None,
     ) -> None:
-        from facsfast.video.landmarks import LandmarkFinder
         from facsfast.video.picture import Picture
+        from facsfast.video.tracking import FaceTracker
 
         self.model = as_model(model)
         levels = _neutral_levels(self.model, neutral, camera_matrix)
         self._pipeline = Pipeline(self.model, camera_matrix=camera_matrix, neutral_levels=levels)
-        self._finder = LandmarkFinder()
+        self._tracker = FaceTracker()
         self._as_picture = Picture.from_array
         self._events: list[Event] = []
 
@@ -74,7 +71,7 @@ class Analyzer:
         if not math.isfinite(timestamp):
             raise ValueError("timestamp must be finite")
         picture = self._as_picture(rgb)
-        found = self._finder.follow(picture)
+        found = self._tracker.follow(picture, timestamp)
         self._pipeline.push(picture.image, found.points if found else None, timestamp)
         coded = self._pipeline.take()
         self._events += coded.events
@@ -111,11 +108,12 @@ def _code_still(
     camera_matrix: ArrayLike | None,
     neutral_levels: ArrayLike | None = None,
 ) -> list[tuple["Landmarks", Coded]]:
+    from facsfast.video.landmarks import landmark_finder
     from facsfast.video.picture import Picture
 
     picture = Picture.from_array(rgb, name)
     faces: list[tuple[Landmarks, Coded]] = []
-    for found in _still_finder().find(picture):
+    for found in landmark_finder().find(picture):
         levels = None if faces else neutral_levels
         pipeline = Pipeline(model, camera_matrix=camera_matrix, neutral_levels=levels)
         pipeline.push(picture.image, found.points, 0.0)
@@ -123,16 +121,6 @@ def _code_still(
         if coded.success[0]:
             faces.append((found, coded))
     return faces
-
-
-def _still_finder() -> "LandmarkFinder":
-    """Loading the networks costs more than a still does, so each thread keeps a set."""
-    from facsfast.video.landmarks import LandmarkFinder
-
-    if not hasattr(_this_thread, "finder"):
-        _this_thread.finder = LandmarkFinder()
-    finder: LandmarkFinder = _this_thread.finder
-    return finder
 
 
 def _neutral_levels(

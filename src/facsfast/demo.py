@@ -16,7 +16,7 @@ from facsfast.model import Model
 from facsfast.synthesis.expression import Expression, Style, pull, pulse, render
 from facsfast.synthesis.filming import to_bytes
 from facsfast.synthesis.portrait import SIDE, PortraitMaker
-from facsfast.video.landmarks import LandmarkFinder
+from facsfast.video.landmarks import landmark_finder
 from facsfast.video.picture import Picture
 
 FRAME_RATE, SECONDS = 25, 10
@@ -31,7 +31,7 @@ _SHAPES = {"AU01": pull((14, -28), (22, 26), (0, -4.5)), "AU02": pull((42, -26),
 
 def frames() -> Iterator[NDArray[np.uint8]]:
     picture = Picture.from_array(astronaut())
-    face = LandmarkFinder().find(picture)[0]
+    face = landmark_finder().find(picture)[0]
     portrait = PortraitMaker(Model.shipped().head.points).make(picture, face)
     times = np.arange(SECONDS * FRAME_RATE) / FRAME_RATE
     curves = (

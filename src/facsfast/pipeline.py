@@ -115,7 +115,7 @@ class Pipeline:
 class FeatureExtractor:
     """The first half of the pipeline alone, for training.
 
-    `settings` holds a model file's ``head/``, ``crop/``, ``gabor/`` and ``features/`` arrays.
+    `settings` holds a model file's arrays, or just those before ``svm/`` in its documentation.
     """
 
     def __init__(self, settings: Arrays) -> None:

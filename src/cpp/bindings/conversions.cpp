@@ -30,6 +30,12 @@ void store_pose(const Pose& pose, double* matrix) {
   for (std::size_t i = 0; i < 3; ++i) matrix[4 * i + 3] = pose.translation[i];
 }
 
+Affine affine_from(py::handle matrix, const char* name) {
+  Affine map{};
+  std::ranges::copy(view(input<double>(matrix, name, {2, 3})), map.begin());
+  return map;
+}
+
 RbfBasis basis_named(const std::string& name) {
   if (name == "linear") return RbfBasis::linear;
   if (name == "thin_plate") return RbfBasis::thin_plate;

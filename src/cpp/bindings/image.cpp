@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "bindings/conversions.hpp"
 #include "bindings/guarded.hpp"
 #include "bindings/image_input.hpp"
 #include "facsfast/normalize.hpp"
@@ -36,8 +37,7 @@ void crop(Guarded<ColourCropper>& cropper, const std::array<py::object, 3>& plan
           py::handle mix, py::handle out) {
   const std::array images{image_input(planes[0], "planes"), image_input(planes[1], "planes"),
                           image_input(planes[2], "planes")};
-  Affine affine{};
-  std::ranges::copy(view(input<double>(map, "map", {2, 3})), affine.begin());
+  const Affine affine = affine_from(map, "map");
   const auto matrix = input<float>(mix, "mix", {3, 4});
   const py::ssize_t side = extent(cropper.settled().side());
   auto result = output<float>(out, {side, side, 3});

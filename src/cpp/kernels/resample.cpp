@@ -10,43 +10,53 @@ using simd::Ints;
 constexpr std::size_t lanes = Floats::size;
 alignas(64) constexpr float lane_numbers[16]{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
 
-float weight_at(Triangle filter, std::ptrdiff_t offset) {
-  return filter.gain * (1 - static_cast<float>(offset < 0 ? -offset : offset) / filter.half_width);
-}
+Floats load_pixels(const std::uint8_t* pixels) { return simd::load_bytes(pixels); }
+Floats load_pixels(const float* pixels) { return Floats::load_unaligned(pixels); }
 
-// Three rows at a time, which the compiler widens and vectorises on every target.
-template <class T, bool contiguous, bool first_pass>
-void add_three_rows(const T* const* rows, const float* weights, RowRun run, float* __restrict out) {
-  const T* __restrict a = rows[0];
-  const T* __restrict b = rows[1];
-  const T* __restrict c = rows[2];
-  const float wa = weights[0], wb = weights[1], wc = weights[2];
-  const auto size = static_cast<std::ptrdiff_t>(run.size);
-  for (std::ptrdiff_t i = 0; i < size; ++i) {
-    const std::ptrdiff_t at = contiguous ? i : i * run.step;
-    const float sum = wa * static_cast<float>(a[at]) + wb * static_cast<float>(b[at]) +
-                      wc * static_cast<float>(c[at]);
-    out[i] = first_pass ? sum : out[i] + sum;
+// `count` independent sums side by side, which hides the latency of each.
+template <std::size_t count, class T, class Load>
+void blend_vectors(const T* const* rows, const float* weights, std::size_t taps, const Load& load,
+                   float* out) {
+  Floats sums[count]{};
+  for (std::size_t tap = 0; tap < taps; ++tap) {
+    for (std::size_t i = 0; i < count; ++i) sums[i] += load(rows[tap], i * lanes) * weights[tap];
   }
+  for (std::size_t i = 0; i < count; ++i) sums[i].store_unaligned(out + i * lanes);
 }
 
 template <class T>
 void blend_rows(const T* first, RowRun run, std::ptrdiff_t centre, Triangle filter, float* out) {
-  for (std::ptrdiff_t start = -filter.radius; start <= filter.radius; start += 3) {
-    const T* rows[3];
-    float weights[3];
-    for (std::ptrdiff_t k = 0; k < 3; ++k) {
-      const bool used = start + k <= filter.radius;
-      const std::ptrdiff_t row = centre + (used ? start + k : start);
-      rows[k] = first + (row < 0 ? 0 : row >= run.rows ? run.rows - 1 : row) * run.row_stride;
-      weights[k] = used ? weight_at(filter, start + k) : 0;
-    }
-    const bool fresh = start == -filter.radius;
-    const auto add =
-        run.step == 1 ? (fresh ? add_three_rows<T, true, true> : add_three_rows<T, true, false>)
-                      : (fresh ? add_three_rows<T, false, true> : add_three_rows<T, false, false>);
-    add(rows, weights, run, out);
+  const T* rows[2 * Triangle::largest_radius + 1];
+  float weights[2 * Triangle::largest_radius + 1];
+  const float slope = filter.gain / filter.half_width;
+  std::size_t taps = 0;
+  for (std::ptrdiff_t k = -filter.radius; k <= filter.radius; ++k, ++taps) {
+    const std::ptrdiff_t row = centre + k;
+    rows[taps] = first + (row < 0 ? 0 : row >= run.rows ? run.rows - 1 : row) * run.row_stride;
+    weights[taps] = filter.gain - slope * static_cast<float>(k < 0 ? -k : k);
   }
+  if (run.step != 1 || run.size < lanes) {
+    for (std::size_t start = 0; start < run.size; start += lanes) {
+      const auto strided = [&](const T* row, std::size_t) {
+        alignas(Floats) float values[lanes]{};
+        for (std::size_t i = 0; i < lanes && start + i < run.size; ++i) {
+          values[i] = static_cast<float>(row[static_cast<std::ptrdiff_t>(start + i) * run.step]);
+        }
+        return Floats::load_aligned(values);
+      };
+      blend_vectors<1>(rows, weights, taps, strided, out + start);
+    }
+    return;
+  }
+  // The last group steps back to end with the row, so that nothing beyond it is read.
+  const auto sweep = [&]<std::size_t count>() {
+    for (std::size_t next = 0; next < run.size; next += count * lanes) {
+      const std::size_t start = next + count * lanes <= run.size ? next : run.size - count * lanes;
+      const auto load = [&](const T* row, std::size_t at) { return load_pixels(row + start + at); };
+      blend_vectors<count>(rows, weights, taps, load, out + start);
+    }
+  };
+  run.size >= 4 * lanes ? sweep.template operator()<4>() : sweep.template operator()<1>();
 }
 
 void mix_channels(const float* __restrict run, std::size_t size, std::ptrdiff_t step,
@@ -64,27 +74,28 @@ void mix_channels(const float* __restrict run, std::size_t size, std::ptrdiff_t 
 }
 
 void smooth_line(const float* line, std::size_t size, std::size_t spacing, Triangle filter,
-                 float* out) {
+                 float* __restrict dense, float* __restrict out) {
   const std::size_t reach = (size - 1) * spacing + 1;
   const float slope = filter.gain / filter.half_width;
-  std::size_t kept = 0;
-  for (std::size_t start = 0; start < reach; start += lanes) {
+  for (std::size_t start = 0; start < reach; start += 2 * lanes) {
     const float* centre = line + start;
+    const auto at = [&](std::ptrdiff_t k, std::size_t half) {
+      return Floats::load_unaligned(centre + k + half * lanes);
+    };
     Floats weight(filter.gain);
-    Floats sum = Floats::load_unaligned(centre) * weight;
+    Floats first = at(0, 0) * weight, second = at(0, 1) * weight;
     for (std::ptrdiff_t k = 1; k <= filter.radius; ++k) {
       weight -= slope;
-      sum += (Floats::load_unaligned(centre - k) + Floats::load_unaligned(centre + k)) * weight;
+      first += (at(-k, 0) + at(k, 0)) * weight;
+      second += (at(-k, 1) + at(k, 1)) * weight;
     }
-    if (spacing == 1) {
-      sum.store_unaligned(out + start);
-      continue;
-    }
-    alignas(Floats) float sums[lanes];
-    sum.store_aligned(sums);
-    for (; kept < size && kept * spacing < start + lanes; ++kept) {
-      out[kept] = sums[kept * spacing - start];
-    }
+    first.store_unaligned((spacing == 1 ? out : dense) + start);
+    if (start + lanes < reach) second.store_unaligned((spacing == 1 ? out : dense) + start + lanes);
+  }
+  if (spacing == 2) {  // a constant step, which the compiler turns into shuffles
+    for (std::size_t i = 0; i < size; ++i) out[i] = dense[2 * i];
+  } else if (spacing > 2) {
+    for (std::size_t i = 0; i < size; ++i) out[i] = dense[i * spacing];
   }
 }
 

@@ -10,6 +10,7 @@ namespace facsfast {
 
 // Weights max(0, 1 - |k| / half_width) for |k| <= radius, times `gain`.
 struct Triangle {
+  static constexpr std::ptrdiff_t largest_radius = 512;
   float half_width, gain;
   std::ptrdiff_t radius;
 };
@@ -41,9 +42,10 @@ struct ResampleKernels {
   // out[i] = sum over c < 3 of weights[c] * run[i * step + c * channel_step].
   void (*mix_channels)(const float* run, std::size_t size, std::ptrdiff_t step,
                        std::ptrdiff_t channel_step, const float* weights, float* out);
-  // out[i] = the values around line[i * spacing], weighted. Padded, and reads as far.
+  // out[i] = the values around line[i * spacing], weighted. Padded, and reads two vectors further.
+  // `dense` is scratch as long as the line.
   void (*smooth_line)(const float* line, std::size_t size, std::size_t spacing, Triangle filter,
-                      float* out);
+                      float* dense, float* out);
   void (*sample)(const Region& region, const float* xs, const float* ys, std::size_t size,
                  float* out);
   Interval (*extent)(const float* values, std::size_t size);

@@ -50,6 +50,24 @@ void store_first(Batch<T> batch, T* values, std::size_t count) {
   }
 }
 
+// One byte to each lane. xsimd's converting load goes through memory.
+inline Floats load_bytes(const std::uint8_t* bytes) {
+#if defined(__AVX512F__)
+  return _mm512_cvtepi32_ps(
+      _mm512_cvtepu8_epi32(_mm_loadu_si128(reinterpret_cast<const __m128i*>(bytes))));
+#elif defined(__AVX2__)
+  return _mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(_mm_loadu_si64(bytes)));
+#else
+  std::int32_t four = 0;
+  __builtin_memcpy(&four, bytes, sizeof four);
+  const auto halves =
+      xsimd::zip_lo(xsimd::bitwise_cast<std::uint8_t>(Ints(four)), Batch<std::uint8_t>(0));
+  const auto words =
+      xsimd::zip_lo(xsimd::bitwise_cast<std::uint16_t>(halves), Batch<std::uint16_t>(0));
+  return xsimd::to_float(xsimd::bitwise_cast<std::int32_t>(words));
+#endif
+}
+
 struct FloatPairs {
   Floats first, second;
 };

@@ -13,12 +13,11 @@ namespace {
 
 constexpr std::ptrdiff_t widest_pixel = 4;  // elements; RGBA is still read as one run
 constexpr std::ptrdiff_t strip_columns = 2048;
-constexpr std::ptrdiff_t largest_radius = 512;
-constexpr std::size_t line_size = strip_columns + 2 * largest_radius + 64;
+constexpr std::size_t line_size = strip_columns + 2 * Triangle::largest_radius + 64;
 constexpr std::array<float, 3> luma{0.299F, 0.587F, 0.114F};
 
 Triangle triangle_for(double shrink) {
-  const double half_width = std::clamp<double>(shrink, 1, largest_radius);
+  const double half_width = std::clamp<double>(shrink, 1, Triangle::largest_radius);
   const double radius = std::ceil(half_width) - 1;
   const double total = 2 * radius + 1 - radius * (radius + 1) / half_width;
   return {static_cast<float>(half_width), static_cast<float>(1 / total),
@@ -95,7 +94,8 @@ void reduce_row(const ImageView& image, std::ptrdiff_t row, Cover across, std::p
     std::fill(line, start, *start);
     std::fill(start + inside, line + width, start[inside - 1]);
     active<ResampleKernels>().smooth_line(line + filter.radius, static_cast<std::size_t>(count),
-                                          static_cast<std::size_t>(spacing), filter, out + done);
+                                          static_cast<std::size_t>(spacing), filter, run,
+                                          out + done);
   }
 }
 

@@ -120,7 +120,7 @@ def _flow(
 
 def _inverted(flow: NDArray[np.float64]) -> Floats:
     """The flow that arrives at each node. Half steps converge even where skin is stretched."""
-    back = flow.astype(np.float32)
+    back: Floats = flow.astype(np.float32)
     for _ in range(8):
         xs, ys = (GRID - back) / GRID_STEP
         back = (back + np.stack([remap(plane, xs, ys) for plane in flow])) / 2

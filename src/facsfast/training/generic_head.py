@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facsfast.head import Head
-from facsfast.video.landmarks import LandmarkFinder
+from facsfast.video.landmarks import landmark_finder
 from facsfast.video.picture import Picture
 
 EYE_DISTANCE = 63.0  # mm, the adult mean
@@ -25,7 +25,7 @@ _DEPTH_SCALE = 0.9
 
 
 def mean_head(photographs: Iterable[NDArray[np.uint8]]) -> Head:
-    finder = LandmarkFinder()
+    finder = landmark_finder()
     meshes = []
     for photograph in photographs:
         for view in (photograph, photograph[:, ::-1]):  # mirrored too, for a symmetric mean

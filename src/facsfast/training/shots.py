@@ -14,9 +14,10 @@ from facsfast.synthesis.portrait import SIDE, Portrait, PortraitMaker
 from facsfast.training.acting import FRAME_RATE, labels_of, random_expression, random_script
 from facsfast.training.sources import Labels, Source
 from facsfast.video.decoding import Video
-from facsfast.video.landmarks import LandmarkFinder
+from facsfast.video.landmarks import landmark_finder
 from facsfast.video.network import Square
 from facsfast.video.picture import Picture
+from facsfast.video.tracking import FaceTracker
 
 _VARIANTS_OF_A_RARE_FRAME = 12
 
@@ -40,7 +41,7 @@ def read_photograph(source: Source) -> NDArray[np.uint8]:
 class Studio:
     def __init__(self, head: Head, shapes: Mapping[str, Shape], rng: np.random.Generator) -> None:
         self._portraits = PortraitMaker(head.points)
-        self._finder = LandmarkFinder()
+        self._finder = landmark_finder()
         self._shapes = shapes
         self._rng = rng
 
@@ -52,11 +53,11 @@ class Studio:
 
     def vary_clip(self, source: Source) -> Iterator[Shot]:
         """Variants of a sample of the frames, and of every frame that shows a real action."""
-        finder = LandmarkFinder()
+        tracker = FaceTracker()
         positives = (source.labels == 1).sum(axis=0)
         with Video(source.path) as video:
-            for (picture, _), labels in zip(video, source.labels, strict=False):
-                face = finder.follow(picture)
+            for (picture, time), labels in zip(video, source.labels, strict=False):
+                face = tracker.follow(picture, time)
                 count = int(self._rng.random() < source.variants / 100)
                 if (labels == 1).any():
                     rare = positives[labels == 1].min() < 20
@@ -67,10 +68,10 @@ class Studio:
 
     def replay(self, source: Source) -> Iterator[Shot]:
         """A clip as it is."""
-        finder = LandmarkFinder()
+        tracker = FaceTracker()
         with Video(source.path) as video:
             for (picture, time), labels in zip(video, source.labels, strict=False):
-                face = finder.follow(picture)
+                face = tracker.follow(picture, time)
                 points = face.points if face else None
                 yield Shot(picture.image.copy(), points, labels, source.person, time)
 
@@ -78,14 +79,14 @@ class Studio:
         """A still, acting a random script."""
         picture = Picture.from_array(read_photograph(source))
         portrait = self._portraits.make(picture, self._finder.find(picture)[0])
-        style, filming, finder = (
+        style, filming, tracker = (
             Style.random(self._rng),
             Filming.random(self._rng),
-            LandmarkFinder(),
+            FaceTracker(),
         )
         for index, expression in enumerate(random_script(seconds, self._rng)):
             image = filming.apply(render(portrait, self._shapes, expression, style), self._rng)
-            face = finder.follow(Picture.from_array(image))
+            face = tracker.follow(Picture.from_array(image), index / FRAME_RATE)
             labels = labels_of(expression, source.labels[0])
             points = face.points if face else None
             yield Shot(image, points, labels, source.person, index / FRAME_RATE)

@@ -1,6 +1,7 @@
-"""Finds and follows the 468 points of MediaPipe's face mesh."""
+"""Finds the 468 points of MediaPipe's face mesh."""
 
 import math
+import threading
 from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
@@ -16,7 +17,8 @@ _OUTER_EYE_CORNERS = (33, 263)
 _MARGIN = 1.5
 _SMALLEST_CROP = 16  # pixels
 _MOST_PASSES = 3
-_FAR_SEARCH_EVERY = 4  # frames, once a face has been absent for as many
+
+_this_thread = threading.local()
 
 
 class Landmarks(NamedTuple):
@@ -25,18 +27,27 @@ class Landmarks(NamedTuple):
     depths: NDArray[np.float32]
     """(468,) the network's estimate, away from the camera, on the scale of the pixels."""
     confidence: float
-    square: Square
-    """The crop that these points call for."""
+
+    @property
+    def square(self) -> Square:
+        """The crop that these points call for."""
+        return _square_around(self.points)
+
+
+def landmark_finder() -> "LandmarkFinder":
+    """This thread's own. Loading the networks costs as much as ten frames do."""
+    if not hasattr(_this_thread, "finder"):
+        _this_thread.finder = LandmarkFinder()
+    finder: LandmarkFinder = _this_thread.finder
+    return finder
 
 
 class LandmarkFinder:
-    """`find` takes a still; `follow` takes the frames of one video, in order."""
+    """The networks. It remembers nothing between calls, and serves one thread."""
 
     def __init__(self) -> None:
         self._mesh = Network("face_landmark")
         self._near = FaceDetector.near()
-        self._square: Square | None = None
-        self._frames_without = 0
 
     @cached_property
     def _far(self) -> FaceDetector:
@@ -44,27 +55,17 @@ class LandmarkFinder:
 
     def find(self, picture: Picture) -> list[Landmarks]:
         """Every face, the largest first."""
-        faces: list[Landmarks] = []
-        for square in self._candidates(picture, far=True):
-            if not any(_same_face(square, face.square) for face in faces):
-                found = self.refine(picture, square, least_passes=2)
-                if found and not any(_same_face(found.square, face.square) for face in faces):
-                    faces.append(found)
-        return sorted(faces, key=lambda face: -face.square.side)
+        return sorted(self.search(picture), key=lambda face: -face.square.side)
 
-    def follow(self, picture: Picture) -> Landmarks | None:
-        """The face of the frame before or, once that is lost, the largest one."""
-        found = self.refine(picture, self._square) if self._square else None
-        if found is None:
-            absent = self._frames_without
-            far = absent < _FAR_SEARCH_EVERY or absent % _FAR_SEARCH_EVERY == 0
-            tries = (
-                self.refine(picture, s, least_passes=2) for s in self._candidates(picture, far)
-            )
-            found = next(filter(None, tries), None)
-        self._square = found.square if found else None
-        self._frames_without = 0 if found else self._frames_without + 1
-        return found
+    def search(self, picture: Picture, near: bool = True, far: bool = True) -> Iterator[Landmarks]:
+        """Each face in turn: the near detector's from the largest down, then the far one's."""
+        taken: list[Square] = []
+        for square in self._candidates(picture, near, far):
+            if not any(_same_face(square, other) for other in taken):
+                found = self.refine(picture, square, least_passes=2)
+                if found and not any(_same_face(found.square, other) for other in taken):
+                    taken.append(found.square)
+                    yield found
 
     def refine(self, picture: Picture, square: Square, least_passes: int = 1) -> Landmarks | None:
         """Runs the mesh on `square`, and again while the face proves to be off its centre."""
@@ -75,8 +76,9 @@ class LandmarkFinder:
             square = found.square
         return found
 
-    def _candidates(self, picture: Picture, far: bool) -> Iterator[Square]:
-        yield from self._near.detect(picture)
+    def _candidates(self, picture: Picture, near: bool, far: bool) -> Iterator[Square]:
+        if near:
+            yield from self._near.detect(picture)
         if far:
             yield from self._far.detect(picture)
 
@@ -92,7 +94,7 @@ class LandmarkFinder:
         mesh = mesh.reshape(-1, 3)
         points = to_picture(mesh[:, :2], affine)
         depths = mesh[:, 2] * (square.side / self._mesh.side)
-        return Landmarks(points, depths, 1 / (1 + math.exp(-logit)), _square_around(points))
+        return Landmarks(points, depths, 1 / (1 + math.exp(-logit)))
 
 
 def _square_around(points: NDArray[np.float64]) -> Square:
