@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.21)
 project(facsfast LANGUAGES CXX)
 
-option(FACSFAST_PYTHON "Build the Python extension" ${SKBUILD})
+option(FACSFAST_PYTHON "Build the Python extension" OFF)
 option(FACSFAST_OPENMP "Use OpenMP where the compiler has it" ON)
 option(FACSFAST_WARNINGS "Compile with strict warnings, as errors" OFF)
 set(FACSFAST_LANDMARK_MODELS "download" CACHE STRING
