@@ -151,7 +151,8 @@ void Resampler::remap(const ImageView& image, std::span<const float> xs, std::sp
     if ((down.count + 1) * stride <= region_.size()) break;
   }
 
-  const Triangle filter = triangle_for(spacing > 1 ? std::max<double>(shrink, spacing) : shrink);
+  const Triangle filter =
+      triangle_for(spacing > 1 ? std::max(shrink, static_cast<double>(spacing)) : shrink);
   for (std::size_t row = 0; row < down.count; ++row) {
     float* const values = region_.data() + row * stride;
     reduce_row(stored, down.first + static_cast<std::ptrdiff_t>(row) * spacing, across, spacing,
