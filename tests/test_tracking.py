@@ -68,3 +68,11 @@ def test_a_face_that_enters_a_busy_scene_is_found_within_three_frames(absence):
     faces, _ = track([*flicker, IMAGE, IMAGE, IMAGE])
     assert faces[:absence] == [None] * absence
     assert faces[-1] is not None
+
+
+def test_a_flash_does_not_hand_the_track_to_a_larger_face():
+    alone = np.hstack([IMAGE, 0 * IMAGE])
+    both = np.hstack([IMAGE, IMAGE[32:160, 64:192].repeat(2, 0).repeat(2, 1)])
+    faces, _ = track([alone, alone, alone, both // 2 + 100])
+    np.testing.assert_allclose(faces[3].points.mean(0), faces[0].points.mean(0), atol=3)
+    assert track([both])[0][0].points[:, 0].min() > 256

@@ -30,7 +30,7 @@ class Unit:
     """Nobody is taken to rest below this quantile of people."""
     extra_rest: float = 0.0
     """How much higher, in scores, a face may rest than the training people suggest."""
-    shortest_seconds: float = 0.19
+    shortest_seconds: float = 0.15
     ends_at_limit: bool = False
 
 

@@ -61,9 +61,9 @@ class LandmarkFinder:
         """Each face in turn: the near detector's from the largest down, then the far one's."""
         taken: list[Square] = []
         for square in self._candidates(picture, near, far):
-            if not any(_same_face(square, other) for other in taken):
+            if not any(same_face(square, other) for other in taken):
                 found = self.refine(picture, square, least_passes=2)
-                if found and not any(_same_face(found.square, other) for other in taken):
+                if found and not any(same_face(found.square, other) for other in taken):
                     taken.append(found.square)
                     yield found
 
@@ -116,5 +116,5 @@ def _well_framed(used: Square, wanted: Square) -> bool:
     )
 
 
-def _same_face(first: Square, second: Square) -> bool:
+def same_face(first: Square, second: Square) -> bool:
     return math.hypot(first.x - second.x, first.y - second.y) < max(first.side, second.side) / 4

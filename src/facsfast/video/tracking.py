@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from facsfast import _core
-from facsfast.video.landmarks import Landmarks, landmark_finder
+from facsfast.video.landmarks import Landmarks, landmark_finder, same_face
 from facsfast.video.picture import Picture
 
 KEYFRAME_SECONDS = 0.15  # the longest that flow stands in for the network
@@ -18,7 +18,7 @@ _EYES = [159, 386, 145, 374]
 _FLOW_VIEW = 0.75  # of the network's crop: the face and little else
 
 _SEARCH_CYCLE = 6  # frames
-_CUT_CONTRAST = 0.02  # mean change, as a share of white
+_CUT_CONTRAST = 0.04  # mean change, as a share of white
 _THUMBNAIL_SIDE = 24
 
 
@@ -36,13 +36,15 @@ class FaceTracker:
 
     def follow(self, picture: Picture, time: float) -> Landmarks | None:
         """The face of the frame before or, once that is lost, the largest one."""
-        if self._face and 0 < time - self._keyframe_time < self._keyframe_seconds:
+        # After a cut, the mesh network would see a face in whatever has taken its place.
+        cut, last = self._is_cut(picture), self._face
+        if last and not cut and 0 < time - self._keyframe_time < self._keyframe_seconds:
             points = self._flow.follow(picture.image)
             if points is not None:
-                self._face = self._face._replace(points=points)
+                self._face = last._replace(points=points)
                 return self._face
-        face = landmark_finder().refine(picture, self._face.square) if self._face else None
-        self._face = face = face or self._search(picture)
+        face = landmark_finder().refine(picture, last.square) if last and not cut else None
+        self._face = face = face or self._search(picture, cut)
         if face:
             square = face.square
             view = square._replace(side=_FLOW_VIEW * square.side).affine(self._flow.side)
@@ -50,13 +52,18 @@ class FaceTracker:
             self._keyframe_time, self._frames_without = time, 0
         return face
 
-    def _search(self, picture: Picture) -> Landmarks | None:
+    def _search(self, picture: Picture, cut: bool) -> Landmarks | None:
         """At once after a loss or a cut. After that the two detectors take turns, with rests."""
         waited, self._frames_without = self._frames_without, self._frames_without + 1
-        urgent = self._is_cut(picture) or waited < 2
+        urgent = cut or waited < 2
         turn = waited % _SEARCH_CYCLE
         near, far = urgent or turn == _SEARCH_CYCLE // 2, urgent or turn == 0
-        return next(landmark_finder().search(picture, near=near, far=far), None)
+        first = None
+        for face in landmark_finder().search(picture, near=near, far=far):
+            if self._face is None or same_face(face.square, self._face.square):
+                return face
+            first = first or face
+        return first
 
     def _is_cut(self, picture: Picture) -> bool:
         """A pan changes the picture as much, but not suddenly."""
