@@ -12,6 +12,7 @@ from facsfast.training.recipe import Material, gather, train
 from facsfast.training.sources import clips, read_rows
 
 FOLDS = 4
+EXCESS = 10  # frames by which an event may outlast its closure
 SLACK = 2  # frames by which a listed apex may lie outside an event
 
 
@@ -27,6 +28,8 @@ def count_matches(events: dict, listed: list[dict[str, str]]) -> Counter[str]:
         if row["kind"] != "blink":
             first, last = int(row["onset_frame"]), int(row["offset_frame"])
         near = [(a, b) for a, b in unmatched if a - SLACK <= last and first <= b + SLACK]
+        longest = int(row["offset_frame"]) - int(row["onset_frame"]) + EXCESS
+        near = [(a, b) for a, b in near if b - a <= longest]
         if near:
             unmatched.remove(near[0])
         if row["kind"] != "partial":

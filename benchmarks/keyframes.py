@@ -28,7 +28,7 @@ def code(path: Path, keyframe_seconds: float) -> tuple[Coded, float]:
     pipeline = facsfast.Pipeline(facsfast.Model.shipped(), look_ahead=True)
     fresh, depths = [], None
     with Video(path) as video:
-        for picture, time in video:
+        for picture, time, _ in video:
             face = tracker.follow(picture, time)
             pipeline.push(picture.image, face.points, time)
             fresh.append(face.depths is not depths)  # flow passes the keyframe's on

@@ -37,7 +37,7 @@ def seconds_for(work: Callable[[], object]) -> float:
 
 def decode(path: Path) -> list[tuple[int, int]]:
     with Video(path) as video:
-        return [picture.shape for picture, _ in video]
+        return [frame.picture.shape for frame in video]
 
 
 def main() -> None:

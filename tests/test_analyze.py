@@ -2,8 +2,10 @@
 
 from fractions import Fraction
 
+import av
 import numpy as np
 import pytest
+from PIL import Image
 from videos import write_video
 
 import facsfast
@@ -62,17 +64,76 @@ def test_how_a_video_is_stored_does_not_change_its_blink(demo_frames, tmp_path, 
     assert np.abs(result.frames["pose_Rz"]).max() < 0.1
 
 
+@pytest.mark.parametrize("turn", [0, 90, 180, 270])
+@pytest.mark.parametrize("mirror", [False, True])
+def test_every_display_matrix_gives_the_picture_that_a_player_shows(
+    demo_frames, tmp_path, turn, mirror
+):
+    shown = demo_frames[120][:, 40:]
+    stored = np.rot90(shown[:, ::-1] if mirror else shown, -turn // 90)
+    frames = facsfast.analyze(
+        write_video(tmp_path / "a.mp4", [stored], turn=turn, mirror=mirror)
+    ).frames
+    pose = facsfast.analyze_image(shown)[0].pose
+    assert (frames["pose_Ry"][0], frames["pose_Rz"][0]) == pytest.approx(
+        (pose.yaw, pose.roll), abs=0.04
+    )
+
+
+def test_a_face_that_is_upside_down_is_read_that_way(demo_frames):
+    upright, inverted = (facsfast.analyze_image(np.rot90(demo_frames[0], k))[0] for k in (0, 2))
+    assert np.cos(inverted.pose.roll - upright.pose.roll) < -0.99
+    assert inverted.scores == pytest.approx(upright.scores, abs=0.3)
+
+
+def test_reordered_frames_in_avi_keep_even_times(demo_frames, tmp_path):
+    with av.open(tmp_path / "a.avi", "w") as container:
+        stream = container.add_stream("h264", 25, {"bf": "3"})
+        stream.width = stream.height = 320
+        for rgb in [*demo_frames[:30], None]:
+            frame = None if rgb is None else av.VideoFrame.from_ndarray(rgb, format="rgb24")
+            container.mux(stream.encode(frame))
+    times = facsfast.analyze(tmp_path / "a.avi").frames["timestamp"]
+    np.testing.assert_allclose(times, np.arange(30) / 25, atol=1e-6)
+
+
+def test_concealed_damage_is_not_measured(demo_frames, tmp_path):
+    whole = write_video(tmp_path / "a.ts", demo_frames[:150]).read_bytes()
+    start = len(whole) // 188 // 8 * 188  # inside the first picture
+    (tmp_path / "b.ts").write_bytes(whole[:start] + whole[start + 10 * 188 :] + whole)
+    success = facsfast.analyze(tmp_path / "b.ts").frames["success"]
+    assert not success[:150].any()
+    assert success[-140:].all()
+
+
+@pytest.mark.parametrize(("step", "message"), [(0, "must advance"), (33, "must be in seconds")])
+def test_a_stopped_clock_or_one_in_milliseconds_is_refused(demo_frames, step, message):
+    analyzer = facsfast.Analyzer()
+    for index in range(10):
+        analyzer.process(demo_frames[0], step * index)
+    with pytest.raises(ValueError, match=message):
+        analyzer.process(demo_frames[0], step * 10)
+
+
+@pytest.mark.parametrize("mode", ["P", "CMYK", "YCbCr", "LA"])
+def test_a_pillow_image_is_read_by_its_colours(demo_frames, mode):
+    image = Image.fromarray(demo_frames[0]).convert(mode)
+    expected = facsfast.analyze_image(np.asarray(image.convert("RGB")))[0].scores
+    assert facsfast.analyze_image(image)[0].scores == expected
+
+
 def test_times_come_from_the_container_and_start_at_zero(demo_frames, tmp_path):
     stamps = 700 + np.cumsum([0, 40, 40, 130, 17, 500, 40])
     path = write_video(tmp_path / "a.mkv", demo_frames[:7], stamps)
     np.testing.assert_allclose(facsfast.analyze(path).frames["timestamp"], (stamps - 700) / 1000)
 
 
-def test_time_carries_on_through_joined_recordings(demo_frames, tmp_path):
-    part = write_video(tmp_path / "a.ts", demo_frames[:50]).read_bytes()
+@pytest.mark.parametrize("count", [10, 50])
+def test_time_carries_on_through_joined_recordings(demo_frames, tmp_path, count):
+    part = write_video(tmp_path / "a.ts", demo_frames[:count]).read_bytes()
     (tmp_path / "b.ts").write_bytes(part + part)
     times = facsfast.analyze(tmp_path / "b.ts").frames["timestamp"]
-    np.testing.assert_allclose(times, np.arange(100) / 25, atol=1e-6)
+    np.testing.assert_allclose(times, np.arange(2 * count) / 25, atol=1e-6)
 
 
 def test_a_lost_face_is_found_again(demo_frames, tmp_path):

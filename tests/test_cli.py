@@ -44,7 +44,8 @@ def test_the_tables_hold_what_analyze_returns(demo_clip, tmp_path):
                 np.testing.assert_allclose(np.array(written[name], float), column, atol=0.0051)
 
 
-def test_a_clip_with_no_face_has_a_row_for_each_frame(tmp_path):
+def test_a_clip_with_no_face_has_a_row_for_each_frame(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
     clip = write_video(tmp_path / "wall: é 50%d.mp4", [np.full((64, 64, 3), 99, np.uint8)] * 3)
     assert command(clip, "-o", tmp_path).returncode == 0
     lines = clip.with_suffix(".csv").read_text().splitlines()
@@ -88,6 +89,7 @@ def test_each_bad_file_gets_one_line_and_no_table_and_the_rest_are_done(demo_cli
         (["x.mp4", "x.events.mp4"], "would both write"),
         (["x.mp4", "--model", __file__], "model file"),
         (["x.mp4", "--threads", "0"], "threads"),
+        (["x.mp4", "--threads", "9" * 30], "threads"),
     ],
 )
 def test_bad_options_stop_before_any_work(tmp_path, arguments, message):
@@ -107,6 +109,12 @@ def test_an_interruption_keeps_the_earlier_table(demo_clip, tmp_path):
     with pytest.raises(KeyboardInterrupt):
         write_tables(interrupted(), facsfast.Model.shipped().units, tmp_path, "demo")
     assert {p.name: p.read_text() for p in tmp_path.iterdir()} == {"demo.csv": "earlier"}
+
+
+def test_a_folder_in_a_tables_place_leaves_no_other_table(demo_clip, tmp_path):
+    (tmp_path / "demo.csv").mkdir()
+    assert "Is a folder" in command(demo_clip, "-o", tmp_path).stderr
+    assert [path.name for path in tmp_path.iterdir()] == ["demo.csv"]
 
 
 def test_no_input_opens_a_connection(tmp_path):

@@ -102,3 +102,32 @@ def test_taking_rows_early_changes_nothing_and_the_delay_is_bounded():
     assert len(runs[-1].frames) <= 60 * 25 + 1
     np.testing.assert_array_equal(np.concatenate([run.scores for run in runs]), expected.scores)
     assert [event for run in runs for event in run.events] == expected.events
+
+
+@pytest.mark.parametrize("after", [0.0, np.nan, None])
+def test_a_spike_is_no_event_even_just_before_the_face_goes(after):
+    levels = np.r_[np.zeros(50), 3, 3, [] if after is None else np.full(50, after)]
+    assert code("AU04", levels, np.arange(len(levels)) / 25).events == []
+
+
+def test_a_slow_video_and_a_single_frame_still_give_events():
+    assert len(code("AU04", np.r_[np.zeros(9), 3, np.zeros(9)], np.arange(19) / 2).events) == 1
+    assert len(code("AU04", np.array([3.0]), [0]).events) == 1
+
+
+@pytest.mark.parametrize("restart", [0, 1100])
+def test_a_break_in_time_ends_events_and_releases_held_frames(restart):
+    times = np.r_[1000 + np.arange(50) / 25, restart + np.arange(50) / 25]
+    events = code("AU12", np.full(100, 3.0), times).events
+    assert [(event.onset_frame, event.offset_frame) for event in events] == [(1, 50), (51, 100)]
+    pipeline = facsfast.Pipeline(MODEL, look_ahead=True)
+    pipeline.push_margins(np.zeros((100, 5)), times)
+    assert len(pipeline.take().frames) == 50
+
+
+def test_a_few_repeated_timestamps_pass_and_a_stopped_clock_is_refused():
+    levels = np.r_[np.zeros(20), np.full(20, 3), np.zeros(20)]
+    (event,) = code("AU12", levels, np.arange(60) // 2 / 12).events
+    assert (event.onset_frame, event.offset_frame) == (21, 40)
+    with pytest.raises(ValueError, match="must advance"):
+        code("AU12", levels, np.zeros(60))

@@ -82,9 +82,9 @@ def test_unusable_landmarks_give_no_success_and_the_next_frame_works(landmarks, 
     np.testing.assert_allclose(coded.levels[2], coded.levels[0], atol=0.1)
 
 
-@pytest.mark.parametrize(("shift", "time"), [(200, 2.0), (0, 9.0), (0, 0.0)])
-def test_a_cut_a_gap_or_a_rewind_starts_a_new_person(landmarks, shift, time):
-    image, points = np.roll(IMAGE, shift, axis=1), landmarks + np.array([shift, 0])
+@pytest.mark.parametrize(("other", "time"), [(True, 2.0), (False, 9.0), (False, 0.0)])
+def test_a_cut_a_gap_or_a_rewind_starts_a_new_person(landmarks, other, time):
+    image, points = np.roll(IMAGE, 9 * other, axis=0), landmarks  # other looks, in the same place
     pipeline = facsfast.Pipeline(MODEL)
     for index in range(50):
         pipeline.push(IMAGE, landmarks, index / 25)
@@ -126,3 +126,11 @@ def test_a_model_with_any_array_missing_or_spoilt_is_refused(tmp_path):
             write_arrays(tmp_path / "bad", arrays)
             with pytest.raises(ValueError, match="bad: not a usable model"):
                 facsfast.Model.load(tmp_path / "bad")
+
+
+def test_a_rejected_frame_does_not_forget_the_person(landmarks):
+    pipeline = facsfast.Pipeline(MODEL)
+    for index in range(52):
+        pipeline.push(IMAGE, landmarks + 2000 * (index == 50), index / 25)
+    scores = pipeline.take().scores
+    np.testing.assert_allclose(scores[51], scores[49], atol=0.05)

@@ -88,3 +88,23 @@ def test_scenery_has_no_face(data):
     result = facsfast.analyze(data / "test_only/awkward/no_face.mp4")
     assert result.frames["success"].tolist() == [0] * 95
     assert len(result.events["au"]) == 0
+
+
+def test_a_cut_to_another_resting_face_in_the_same_place_makes_no_event(data, tmp_path):
+    first, second = (
+        np.asarray(Image.open(data / f"open/london/images/{name}_03.jpg").resize((360, 360)))
+        for name in ("002", "003")
+    )
+    result = facsfast.analyze(write_video(tmp_path / "a.mp4", [first] * 100 + [second] * 50))
+    assert result.frames["success"].all()
+    assert result.events["au"].tolist() == []
+
+
+@pytest.mark.parametrize("turn", [90, 180])
+def test_a_rotated_copy_keeps_a_real_smile_and_blink(data, tmp_path, turn):
+    with av.open(data / "test_only/clips/smile.mp4") as container:
+        frames = [f.to_ndarray(format="rgb24") for f in container.decode(video=0)]
+    path = write_video(tmp_path / "a.mp4", [np.rot90(f, -turn // 90) for f in frames], turn=turn)
+    events = facsfast.analyze(path).events
+    onsets = dict(zip(events["au"], events["onset_frame"], strict=True))
+    assert (onsets["AU12"], onsets["AU45"]) == pytest.approx((19, 26), abs=1)

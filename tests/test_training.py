@@ -79,6 +79,8 @@ def test_the_hmm_learns_rest_onset_apex_and_offset():
 
 def test_training_reads_only_the_open_data(data):
     found = [*sources.stills(data), *sources.clips(data)]
-    assert all(source.path.is_relative_to(data / "open") and source.path.exists() for source in found)
+    assert all(
+        source.path.is_relative_to(data / "open") and source.path.exists() for source in found
+    )
     blinks = sum(np.nansum(source.labels[:, list(UNITS).index("AU45")]) for source in found)
     assert blinks == pytest.approx(25)

@@ -7,9 +7,16 @@ import numpy as np
 
 
 def write_video(
-    path, frames, milliseconds=None, codec="h264", pixels="yuv420p", aspect=None, turn=0
+    path,
+    frames,
+    milliseconds=None,
+    codec="h264",
+    pixels="yuv420p",
+    aspect=None,
+    turn=0,
+    mirror=False,
 ):
-    """`turn` is the rotation, in degrees anticlockwise, that a player must apply."""
+    """`turn` is the degrees anticlockwise that a player must apply before `mirror`."""
     with av.open(path, "w") as container:
         stream = container.add_stream(codec, 25, {"crf": "12"} if codec == "h264" else {})
         stream.height, stream.width = frames[0].shape[:2]
@@ -17,8 +24,8 @@ def write_video(
         stream.codec_context.time_base = Fraction(1, 1000)
         if aspect:
             stream.codec_context.sample_aspect_ratio = aspect
-        if turn:
-            stream.set_display_rotation(turn)
+        if turn or mirror:
+            stream.set_display_rotation(turn, hflip=mirror)
         for index, rgb in enumerate(frames):
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(rgb), format="rgb24")
             frame.pts = 40 * index if milliseconds is None else int(milliseconds[index])

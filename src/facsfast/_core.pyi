@@ -73,7 +73,7 @@ class ColourCropper:
         map: typing.Any,
         mix: typing.Any,
         out: typing.Any,
-    ) -> None: ...
+    ) -> numpy.typing.NDArray[numpy.float32]: ...
 
 class Head:
     def __init__(

@@ -76,8 +76,10 @@ def code_video(
     pipeline = Pipeline(model, look_ahead=True, camera_matrix=camera_matrix)
     with Video(path, get_num_threads()) as video:
         tracker = FaceTracker()
-        for count, (picture, time) in enumerate(progress_bar(video) if progress else video, 1):
-            face = tracker.follow(picture, time)
+        for count, (picture, time, intact) in enumerate(
+            progress_bar(video) if progress else video, 1
+        ):
+            face = tracker.follow(picture, time) if intact else None
             if face is None:
                 pipeline.push(picture.image, None, time, 0.0)
             else:

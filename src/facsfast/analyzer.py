@@ -14,6 +14,9 @@ from facsfast.pose import Pose
 if TYPE_CHECKING:
     from facsfast.video.landmarks import Landmarks
 
+_LEAP_SECONDS = 4  # a frame at 240 Hz lasts as many milliseconds
+_PATIENCE = 10  # frames in a row
+
 
 @dataclass(frozen=True, slots=True)
 class Face:
@@ -25,7 +28,7 @@ class Face:
     landmarks: NDArray[np.float64]
     """(468, 2) pixels, in MediaPipe's order."""
     scores: dict[str, float]
-    """Higher is more evidence: 0 is the person at rest, and 1 the threshold of presence."""
+    """Higher is more evidence: about 0 is the person at rest, and 1 the threshold of presence."""
     present: dict[str, bool]
     intensity: dict[str, float]
     """1 to 5 when present, and below 1 when not."""
@@ -62,14 +65,14 @@ class Analyzer:
         self._tracker = FaceTracker()
         self._as_picture = Picture.from_array
         self._events: list[Event] = []
+        self._last_time, self._leaps = math.nan, 0
 
     def process(self, rgb: ArrayLike, timestamp: float) -> list[Face]:
         """The face in the next frame, or an empty list. `timestamp` is in seconds.
 
         `rgb` is (rows, columns, 3), RGBA or grey, as uint8, or floats in 0-1 or 0-255.
         """
-        if not math.isfinite(timestamp):
-            raise ValueError("timestamp must be finite")
+        self._check_clock(timestamp)
         picture = self._as_picture(rgb)
         found = self._tracker.follow(picture, timestamp)
         self._pipeline.push(picture.image, found.points if found else None, timestamp)
@@ -81,6 +84,16 @@ class Analyzer:
         """The events that have ended since the last call; with `finish`, those still open too."""
         events, self._events = self._events + self._pipeline.take(finish).events, []
         return events
+
+    def _check_clock(self, timestamp: float) -> None:
+        """A clock in milliseconds would spoil every event in silence."""
+        step, self._last_time = timestamp - self._last_time, timestamp
+        self._leaps = self._leaps + 1 if step >= _LEAP_SECONDS else 0
+        if self._leaps >= _PATIENCE:
+            raise ValueError(
+                f"timestamp advances by {step:g} a frame, but must be in seconds; "
+                "for pictures so far apart, use analyze_image"
+            )
 
 
 def analyze_image(

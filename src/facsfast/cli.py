@@ -1,6 +1,7 @@
 """The ``facsfast`` command."""
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -16,6 +17,8 @@ _USER_ERRORS = (OSError, ValueError, ImportError)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a file's name may not fit the encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     options = _parser().parse_args(arguments)
     try:
         return _analyze(options)
@@ -59,11 +62,11 @@ def _analyze(options: argparse.Namespace) -> int:
             runs = code_video(path, model, progress=True)
             count = write_tables(runs, model.units, options.output, path.stem)
         except _USER_ERRORS as error:
-            _report(error)
+            _report(error, path)
             status = 1
         else:
             frames, events = table_paths(options.output, path.stem)
-            print(_printable(f"{path}: wrote {frames} and {events} ({count} events)"))
+            print(f"{path}: wrote {frames} and {events} ({count} events)")
     return status
 
 
@@ -93,13 +96,10 @@ def _hush_litert() -> None:
         os.close(original)
 
 
-def _printable(text: str) -> str:
-    """File names need not be valid UTF-8."""
-    return text.encode(errors="backslashreplace").decode()
-
-
-def _report(error: Exception) -> None:
+def _report(error: Exception, path: Path | None = None) -> None:
     message = str(error)
     if isinstance(error, OSError) and error.filename:
         message = f"{error.filename2 or error.filename}: {error.strerror}"
+    elif path and not message.startswith(f"{path}: "):
+        message = f"{path}: {message}"
     print(f"facsfast: {message}", file=sys.stderr)

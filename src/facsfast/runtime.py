@@ -25,4 +25,4 @@ def get_num_threads() -> int:
 
 def set_num_threads(count: int) -> None:
     """Limit facsfast to `count` threads. The kernels' results do not depend on the limit."""
-    _core.set_num_threads(count)
+    _core.set_num_threads(max(0, min(count, 1 << 30)))  # the core states the range

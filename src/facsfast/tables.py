@@ -1,6 +1,7 @@
 """The frame table and the event table, in memory and as CSV."""
 
 import csv
+import errno
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -82,6 +83,8 @@ def _frame_lines(columns: Columns) -> Iterator[str]:
 
 @contextmanager
 def _atomic(path: Path) -> Iterator[TextIO]:
+    if path.is_dir():
+        raise IsADirectoryError(errno.EISDIR, "Is a folder", str(path))
     partial = path.with_name(f".facsfast-{os.urandom(6).hex()}.partial")
     try:
         with partial.open("x", encoding="utf-8", newline="") as file:

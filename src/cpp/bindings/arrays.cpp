@@ -13,9 +13,10 @@ std::span<const py::ssize_t> axes_of(const py::array& array) {
 
 std::string describe(std::span<const py::ssize_t> shape) {
   std::string text;
+  char letter = 'n';
   for (const py::ssize_t size : shape) {
     if (!text.empty()) text += ", ";
-    text += size == any_length ? "n" : std::to_string(size);
+    text += size == any_length ? std::string(1, letter--) : std::to_string(size);
   }
   return "(" + text + (shape.size() == 1 ? ",)" : ")");
 }

@@ -33,19 +33,21 @@ Array<float> normalized(py::handle image, py::handle neutral, double softness, b
   return result;
 }
 
-void crop(Guarded<ColourCropper>& cropper, const std::array<py::object, 3>& planes, py::handle map,
-          py::handle mix, py::handle out) {
+Array<float> crop(Guarded<ColourCropper>& cropper, const std::array<py::object, 3>& planes,
+                  py::handle map, py::handle mix, py::handle out) {
   const std::array images{image_input(planes[0], "planes"), image_input(planes[1], "planes"),
                           image_input(planes[2], "planes")};
   const Affine affine = affine_from(map, "map");
   const auto matrix = input<float>(mix, "mix", {3, 4});
   const py::ssize_t side = extent(cropper.settled().side());
-  auto result = output<float>(out, {side, side, 3});
+  auto result =
+      output<float>(out, {side, side, 3}, {images[0].owner, images[1].owner, images[2].owner});
   const auto target = mutable_view(result);
   cropper.run([&](ColourCropper& core) {
     core.crop({images[0].view, images[1].view, images[2].view}, affine, view(matrix).first<12>(),
               target);
   });
+  return result;
 }
 
 }  // namespace

@@ -79,7 +79,10 @@ std::optional<Pose> FeatureExtractor::extract(const ImageView& image,
   const Head& head = plan_->warp.head();
   require_size(landmarks.size(), 2 * head.size(), "landmarks");
   const auto plausible = [](double value) { return std::abs(value) <= 4 * largest_image_side; };
-  if (!std::ranges::all_of(landmarks, plausible)) return {};
+  if (!std::ranges::all_of(landmarks, plausible)) {
+    filter_.reset();
+    return {};
+  }
   for (std::size_t i = 0; i < head.rigid().size(); ++i) {
     std::copy_n(&landmarks[2 * static_cast<std::size_t>(head.rigid()[i])], 2, &rigid_[2 * i]);
   }

@@ -11,9 +11,12 @@ namespace facsfast {
 namespace {
 
 constexpr double longest_delay = 60;        // seconds
-constexpr std::int64_t most_held = 20'000;  // frames; bounds memory if the clock stands still
+constexpr std::int64_t most_held = 20'000;  // frames; bounds memory if the clock crawls
 constexpr double smoothing_seconds = 0.3;   // how far the HMMs see ahead
 constexpr double longest_absence = 2;       // seconds, after which a face may be someone else's
+// Two people in one studio differ by 0.28 or more, and calm frames of one person by under 0.25.
+constexpr double least_change_of_person = 0.26;
+constexpr std::size_t look_step = 17;
 
 }  // namespace
 
@@ -22,6 +25,7 @@ Pipeline::Pipeline(const Model& model, PipelineSettings settings)
       settings_(std::move(settings)),
       extractor_(model.features),
       margins_(model.units.size()),
+      last_look_(model.features.gabor.output_size() / look_step),
       held_(1),
       levels_(model.units.size()),
       codes_(model.units.size()) {
@@ -41,47 +45,57 @@ Pipeline::Pipeline(const Model& model, PipelineSettings settings)
 
 void Pipeline::push(const ImageView& image, std::span<const double> landmarks, double time,
                     double confidence) {
-  require(std::isfinite(time), "timestamp must be finite");
+  check_clock(time);
+  require(std::isfinite(confidence), "confidence must be finite");
   std::optional<Pose> pose;
   if (!landmarks.empty()) {
-    require_size(landmarks.size(), model_->features.geometry_size(), "landmarks");
-    follow_person(landmarks, time);
     pose = extractor_.extract(image, landmarks, settings_.camera);
+    // One person's shape and resting levels must not be carried over to the next.
+    const bool cut = pose && looks_different();
+    if (pose && (breaks_in_time(time) || cut)) {
+      ++person_;
+      extractor_.reset();
+      pose = extractor_.extract(image, landmarks, settings_.camera);
+    }
     if (pose) model_->classifier.decide(extractor_.features(), margins_);
   }
   hold(time, confidence, pose, margins_);
 }
 
 void Pipeline::push_margins(std::span<const float> margins, double time) {
-  require(std::isfinite(time), "timestamp must be finite");
+  check_clock(time);
   if (margins.empty()) return hold(time, 0, {}, margins);
   require_size(margins.size(), units_.size(), "margins");
+  if (breaks_in_time(time)) ++person_;
   hold(time, 1, Pose{}, margins);
 }
 
-// One person's shape and resting levels must not be carried over to the next.
-void Pipeline::follow_person(std::span<const double> landmarks, double time) {
-  const std::span rigid = model_->features.warp.head().rigid();
-  const auto count = static_cast<double>(rigid.size());
-  double x = 0, y = 0, squares = 0;
-  for (const std::int32_t index : rigid) {
-    const std::span point = landmarks.subspan(2 * static_cast<std::size_t>(index), 2);
-    x += point[0] / count;
-    y += point[1] / count;
-    squares += (point[0] * point[0] + point[1] * point[1]) / count;
+void Pipeline::check_clock(double time) {
+  require(std::isfinite(time), "timestamp must be finite");
+  const int frames = time == last_time_ ? frames_at_that_time_ + 1 : 1;
+  require(frames <= 10, "over 10 frames have the same timestamp; it must advance, in seconds");
+  last_time_ = time;
+  frames_at_that_time_ = frames;
+}
+
+bool Pipeline::breaks_in_time(double time) {
+  const std::optional before = std::exchange(last_seen_, time);
+  return before && (time < *before || time - *before > longest_absence);
+}
+
+bool Pipeline::looks_different() {
+  const std::span features = extractor_.features();
+  float difference = 0, total = 0;
+  for (std::size_t i = 0; i < last_look_.size(); ++i) {
+    const float now = features[i * look_step];
+    difference += std::abs(now - std::exchange(last_look_[i], now));
+    total += std::abs(now);
   }
-  const Sighting now{time, x, y, std::sqrt(squares - x * x - y * y)};
-  if (!(now.size > 0 && std::isfinite(now.size))) return;
-  if (const std::optional last = std::exchange(last_sighting_, now)) {
-    // In head sizes (about 5 cm): one at once, and as far as a brisk movement goes in the time.
-    const double elapsed = now.time - last->time, reach = 1 + 15 * elapsed;
-    if (elapsed < 0 || elapsed > longest_absence ||
-        std::hypot(now.x - last->x, now.y - last->y) > reach * last->size ||
-        std::abs(std::log(now.size / last->size)) > 0.15 * reach) {
-      ++person_;
-      extractor_.reset();
-    }
-  }
+  const double change = last_seen_ && total > 0 ? difference / total : 0;
+  // Blur and fast turns change one person's looks as much as a cut does, but they build up.
+  const bool sudden = change > std::max(least_change_of_person, 2 * usual_change_);
+  usual_change_ = (usual_change_ + change) / 2;
+  return sudden;
 }
 
 void Pipeline::hold(double time, double confidence, const std::optional<Pose>& pose,
@@ -108,8 +122,9 @@ void Pipeline::hold(double time, double confidence, const std::optional<Pose>& p
 std::optional<CodedFrame> Pipeline::pop() {
   if (popped_ == pushed_) return {};
   const Held& frame = held_[slot(popped_)];
+  const Held& newest = held_[slot(pushed_ - 1)];
   if (settings_.look_ahead && !finished_ && pushed_ - popped_ < most_held &&
-      held_[slot(pushed_ - 1)].time < frame.time + delay_) {
+      newest.person == frame.person && newest.time < frame.time + delay_) {
     return {};
   }
   ended_.clear();
@@ -150,8 +165,13 @@ UnitCode Pipeline::code_unit(std::size_t index) {
        known < later.size() && in_view(at, smoothing_seconds) && held_[slot(at)].pose; ++at) {
     later[known++] = {held_[slot(at)].time, level(at)};
   }
+  // A clip of one frame is a still, and is judged as it stands.
+  const std::int64_t after = popped_ + 1 + static_cast<std::int64_t>(known);
+  const bool face_goes =
+      settings_.look_ahead && pushed_ > 1 &&
+      (after == pushed_ || !held_[slot(after)].pose || held_[slot(after)].person != frame.person);
   return unit.coder.code({popped_ + 1, frame.time}, level(popped_), rest,
-                         std::span(later).first(known), ended_);
+                         {std::span(later).first(known), face_goes}, ended_);
 }
 
 std::span<const Event> Pipeline::end_events() {

@@ -21,8 +21,11 @@ bool reaches_threshold(const UnitModel& unit, double score, double rest,
 }
 
 // Whether the score stays up for the unit's shortest event, as far as can be seen.
-bool lasts(const UnitModel& unit, double time, double rest, std::span<const TimedLevel> later) {
-  return std::ranges::all_of(later, [&](const TimedLevel& next) {
+bool lasts(const UnitModel& unit, double time, double rest, Future future) {
+  // The last frames before a loss are the likeliest to be covered or badly tracked.
+  const double last = future.levels.empty() ? time : future.levels.back().time;
+  if (future.face_goes && last + unit.step_seconds < time + unit.shortest_seconds) return false;
+  return std::ranges::all_of(future.levels, [&](const TimedLevel& next) {
     return next.time >= time + unit.shortest_seconds || unit.score(next.level, rest) >= release;
   });
 }
@@ -40,16 +43,18 @@ UnitCoder::UnitCoder(const UnitModel& unit, std::size_t index)
 
 double UnitCoder::observe(Motion& motion, double time, double score,
                           std::span<double, 2> out) const {
-  const double share = std::clamp((time - motion.time) / unit_->step_seconds, 1e-3, 1.0);
+  // A repeated stamp says nothing of how much time has passed.
+  const double steps = time > motion.time ? (time - motion.time) / unit_->step_seconds : 1;
+  const double share = std::clamp(steps, 1e-3, 1.0);
   out[0] = std::clamp(score, -largest_score, largest_score);
   out[1] = out[0] - motion.lagged_score;
   motion = {time, motion.lagged_score + share * out[1]};
   return share;
 }
 
-UnitCode UnitCoder::code(Moment moment, float level, double rest, std::span<const TimedLevel> later,
+UnitCode UnitCoder::code(Moment moment, float level, double rest, Future future,
                          std::vector<Event>& ended) {
-  later = later.first(std::min(later.size(), most_later_samples));
+  const std::span later = future.levels.first(std::min(future.levels.size(), most_later_samples));
   const double score = unit_->score(level, rest);
   const bool alone = !motion_ && later.empty();
   Motion motion = motion_.value_or(Motion{moment.time - unit_->step_seconds, score});
@@ -61,7 +66,7 @@ UnitCode UnitCoder::code(Moment moment, float level, double rest, std::span<cons
   // The HMM decides, within bounds that tie its events to the scale of the scores.
   const bool confirmed = event_ && peak_score_ >= threshold;
   bool present = confirmed ? score >= release : reaches_threshold(*unit_, score, rest, later);
-  if (!event_) present = present && lasts(*unit_, moment.time, rest, later);
+  if (!event_) present = present && lasts(*unit_, moment.time, rest, future);
   if (present && !alone && (confirmed || !event_)) {
     std::array<double, 2 * most_later_samples> observations{};
     std::array<double, most_later_samples> shares{};

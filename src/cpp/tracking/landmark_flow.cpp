@@ -38,7 +38,7 @@ LandmarkFlow::LandmarkFlow(std::size_t landmarks, const FlowAnchors& anchors)
       flexible_end_(rigid_end_ + anchors.flexible.size()),
       windows_(flexible_end_ + anchors.watched.size()),
       resampler_(side * side),
-      picture_(side * side + side) {
+      picture_(side * side) {
   require(landmarks <= 100'000, "there must be at most 100,000 landmarks");
   require(rigid_end_ >= 4, "there must be at least 4 rigid anchors");
   points_.resize(landmarks);
@@ -60,7 +60,7 @@ void LandmarkFlow::start(const ImageView& image, std::span<const double> points,
   require_finite(points, "points");
   const double determinant = view[0] * view[4] - view[1] * view[3];
   require(determinant > 0 && std::isfinite(determinant), "view must be a similarity");
-  resampler_.affine(image, view, side, std::span(picture_).first(side * side));
+  resampler_.affine(image, view, side, picture_);
   view_ = view;
   const double per_pixel = 1 / (std::sqrt(determinant) * half_side);
   for (std::size_t i = 0; i < size(); ++i) {
@@ -145,7 +145,7 @@ bool LandmarkFlow::explains(std::size_t first, std::size_t last, double toleranc
 bool LandmarkFlow::follow(const ImageView& image, std::span<double> out) {
   require_size(out.size(), 2 * size(), "out");
   if (!started_) return false;
-  resampler_.affine(image, view_, side, std::span(picture_).first(side * side));
+  resampler_.affine(image, view_, side, picture_);
   const Motion before = motion_;
   motion_ += velocity_;
   for (int round = 0; round < head_rounds; ++round) fit_head_motion();

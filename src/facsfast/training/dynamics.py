@@ -51,7 +51,7 @@ def fit_dynamics(
     paths = [phases(seen[:, 0], known) for seen, known in zip(observations, labels, strict=True)]
     counts = 0.5 * _ALLOWED
     for path in paths:
-        known = path[path >= 0]
+        known = path[path >= 0]  # every event has unknown frames at its edges, so they are bridged
         np.add.at(counts, (known[:-1], known[1:]), 1)
     counts *= _ALLOWED
 

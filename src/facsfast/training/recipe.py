@@ -59,7 +59,7 @@ def gather(data: Path, seed: int = 0) -> Material:
 
 
 def train(material: Material, left_out: Collection[str] = ()) -> Model:
-    """Nothing in the model is fitted to the people `left_out`."""
+    """No SVM, threshold or HMM is fitted to the people `left_out`."""
     stills = material.stills
     used = ~np.isin(stills.people, list(left_out))
     fold_of = {person: i % _FOLDS for i, person in enumerate(np.unique(stills.people[used]))}

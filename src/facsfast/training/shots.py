@@ -56,7 +56,7 @@ class Studio:
         tracker = FaceTracker()
         positives = (source.labels == 1).sum(axis=0)
         with Video(source.path) as video:
-            for (picture, time), labels in zip(video, source.labels, strict=False):
+            for (picture, time, _), labels in zip(video, source.labels, strict=False):
                 face = tracker.follow(picture, time)
                 count = int(self._rng.random() < source.variants / 100)
                 if (labels == 1).any():
@@ -70,7 +70,7 @@ class Studio:
         """A clip as it is."""
         tracker = FaceTracker()
         with Video(source.path) as video:
-            for (picture, time), labels in zip(video, source.labels, strict=False):
+            for (picture, time, _), labels in zip(video, source.labels, strict=False):
                 face = tracker.follow(picture, time)
                 points = face.points if face else None
                 yield Shot(picture.image.copy(), points, labels, source.person, time)

@@ -4,31 +4,34 @@ import errno
 import os
 from collections.abc import Iterator
 from fractions import Fraction
-from functools import cache
 from pathlib import Path
 from types import TracebackType
-from typing import Self
+from typing import NamedTuple, Self
 
 import av
-import numpy as np
-from numpy.typing import NDArray
 
-from facsfast.video.picture import Picture, yuv_mix
+from facsfast.video.picture import Picture
+from facsfast.video.upright import Orientation, upright
 
 LARGEST_FRAME_PIXELS = 8192 * 8192
 
-_PLANAR_YUV = {f"yuv{full}{sampling}p" for full in ("", "j") for sampling in (420, 422, 444)}
 # FFmpeg draws these text formats as pictures, so that any .txt file would pass for a video.
 _TEXT_FORMATS = {"tty", "bin", "xbin", "adf", "idf"}
-_BT709, _FULL_RANGE = 1, 2
 
 
 class VideoError(ValueError):
     """A file that cannot be read as video. The message names the file and the cause."""
 
 
+class Frame(NamedTuple):
+    picture: Picture
+    time: float
+    """Seconds from the first frame."""
+    intact: bool
+
+
 class Video:
-    """Iterates once over ``(picture, seconds from the first frame)``.
+    """Iterates once over its frames.
 
     A picture views the decoder's memory and keeps it alive.
     """
@@ -77,13 +80,23 @@ class Video:
         estimate = round(duration * rate / av.time_base) if duration and rate else None
         return self._stream.frames or estimate
 
-    def __iter__(self) -> Iterator[tuple[Picture, float]]:
+    def __iter__(self) -> Iterator[Frame]:
         aspect = self._stream.sample_aspect_ratio or Fraction(1)
         clock = _Clock(1 / (self._stream.guessed_rate or Fraction(25)))
-        count = 0
+        tick = float(self._stream.time_base or 0)
+        # AVI stores no presentation times, and FFmpeg's guess at them is out of order.
+        by_decoding_time = self._container.format.name == "avi"
+        count, intact, orientation = 0, True, Orientation()
         try:
-            for count, frame in enumerate(self._container.decode(self._stream), 1):  # noqa: B007
-                yield _upright(frame, aspect), clock.time_of(frame)
+            for frame in self._container.decode(self._stream):
+                if count == 0:
+                    orientation = Orientation.of(frame)
+                count += 1
+                # Concealed damage spreads through predicted frames until the next key frame.
+                intact = (intact or frame.key_frame) and not frame.is_corrupt
+                ticks = frame.dts if by_decoding_time else frame.pts
+                stamp = None if ticks is None else ticks * tick
+                yield Frame(upright(frame, aspect, orientation), clock.advance(stamp), intact)
         except av.FFmpegError as error:
             raise VideoError(
                 f"{self.path}: damaged or cut short after frame {count} ({error.strerror})"
@@ -111,35 +124,12 @@ class _Clock:
         self._last = -self._step
         self._origin: float | None = None
 
-    def time_of(self, frame: av.VideoFrame) -> float:
-        stamp: float | None = frame.time
+    def advance(self, stamp: float | None) -> float:
         if stamp is None:  # a raw stream has no stamps, only a rate
             self._last += self._step
             return self._last
         # Joined recordings start their stamps again; time carries on from the frame before.
-        if self._origin is None or stamp - self._origin < self._last - 1:
+        if self._origin is None or stamp - self._origin < self._last - 4 * self._step:
             self._origin = stamp - (self._last + self._step)
         self._last = max(self._last, stamp - self._origin)
         return self._last
-
-
-@cache
-def _mix_for(bt709: bool, full_range: bool) -> NDArray[np.float32]:
-    return yuv_mix(*((0.2126, 0.0722) if bt709 else (0.299, 0.114)), full_range)
-
-
-def _upright(frame: av.VideoFrame, pixel_aspect: Fraction) -> Picture:
-    turns = round(frame.rotation / 90) % 4
-    if pixel_aspect != 1:
-        frame = frame.reformat(width=round(frame.width * pixel_aspect))
-    name = frame.format.name
-    if name not in _PLANAR_YUV:
-        return Picture.from_array(np.rot90(frame.to_ndarray(format="rgb24"), turns))
-    y, u, v = (
-        np.ndarray((p.height, p.width), np.uint8, memoryview(p), strides=(p.line_size, 1))
-        for p in frame.planes
-    )
-    if turns:
-        y, u, v = (np.rot90(plane, turns) for plane in (y, u, v))
-    full_range = "j" in name or frame.color_range == _FULL_RANGE
-    return Picture(y, (y, u, v), _mix_for(frame.colorspace == _BT709, full_range))

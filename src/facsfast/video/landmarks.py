@@ -17,6 +17,7 @@ _OUTER_EYE_CORNERS = (33, 263)
 _MARGIN = 1.5
 _SMALLEST_CROP = 16  # pixels
 _MOST_PASSES = 3
+_SURE_LOGIT, _CLEARLY_SURER = 13, 5
 
 _this_thread = threading.local()
 
@@ -26,7 +27,12 @@ class Landmarks(NamedTuple):
     """(468, 2) pixels."""
     depths: NDArray[np.float32]
     """(468,) the network's estimate, away from the camera, on the scale of the pixels."""
-    confidence: float
+    logit: float
+    """The network's log odds that this is a face."""
+
+    @property
+    def confidence(self) -> float:
+        return 1 / (1 + math.exp(-self.logit))
 
     @property
     def square(self) -> Square:
@@ -62,7 +68,7 @@ class LandmarkFinder:
         taken: list[Square] = []
         for square in self._candidates(picture, near, far):
             if not any(same_face(square, other) for other in taken):
-                found = self.refine(picture, square, least_passes=2)
+                found = self._either_way_up(picture, square)
                 if found and not any(same_face(found.square, other) for other in taken):
                     taken.append(found.square)
                     yield found
@@ -74,6 +80,18 @@ class LandmarkFinder:
             if found is None or (passes >= least_passes and _well_framed(square, found.square)):
                 break
             square = found.square
+        return found
+
+    def _either_way_up(self, picture: Picture, square: Square) -> Landmarks | None:
+        """Both networks take an inverted face for an upright one, but the mesh is less sure."""
+        found = self.refine(picture, square, least_passes=2)
+        if found and found.logit < _SURE_LOGIT:
+            turned = found.square._replace(angle=found.square.angle + math.pi)
+            other = self.refine(picture, turned, least_passes=_MOST_PASSES)
+            # It starts far off, so it takes longer to settle.
+            other = other and self.refine(picture, other.square, least_passes=_MOST_PASSES)
+            if other and other.logit > found.logit + _CLEARLY_SURER:
+                return other
         return found
 
     def _candidates(self, picture: Picture, near: bool, far: bool) -> Iterator[Square]:
@@ -94,7 +112,7 @@ class LandmarkFinder:
         mesh = mesh.reshape(-1, 3)
         points = to_picture(mesh[:, :2], affine)
         depths = mesh[:, 2] * (square.side / self._mesh.side)
-        return Landmarks(points, depths, 1 / (1 + math.exp(-logit)))
+        return Landmarks(points, depths, logit)
 
 
 def _square_around(points: NDArray[np.float64]) -> Square:

@@ -54,9 +54,7 @@ class Network:
 
     def load(self, picture: Picture, affine: NDArray[np.float64]) -> NDArray[np.float32]:
         """Fills the input with RGB in 0-1, and returns a view of it to drop before `run`."""
-        pixels: NDArray[np.float32] = self._input()[0]
-        self._cropper.crop(picture.planes, affine, picture.mix, pixels)
-        return pixels
+        return self._cropper.crop(picture.planes, affine, picture.mix, self._input()[0])
 
     def run(self) -> list[NDArray[np.float32]]:
         self._interpreter.invoke()

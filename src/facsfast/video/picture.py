@@ -1,15 +1,19 @@
 """A frame as the planes that its decoder made, so that only the face is ever converted."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from facsfast import _core
 
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
 Plane = NDArray[Any]
 
+_INDIRECT_MODES = ("1", "P", "PA", "LA", "CMYK", "YCbCr", "HSV", "LAB")
 _RGB_MIX = (np.eye(3, 4) / 255).astype(np.float32)
 
 
@@ -29,13 +33,14 @@ class Picture:
 
     def crop(self, affine: NDArray[np.float64], side: int) -> NDArray[np.float32]:
         """(side, side, 3) RGB in 0-1; `affine` maps its pixels to the picture's."""
-        pixels = np.empty((side, side, 3), np.float32)
-        _core.ColourCropper(side).crop(self.planes, affine, self.mix, pixels)
-        return pixels
+        return _core.ColourCropper(side).crop(self.planes, affine, self.mix, None)
 
     @classmethod
     def from_array(cls, rgb: ArrayLike, name: str = "rgb") -> "Picture":
         """Wraps RGB, RGBA or grey: uint8, uint16, or floats in 0-1 or 0-255."""
+        # A Pillow image's values may be palette indices, or inks.
+        if getattr(rgb, "mode", None) in _INDIRECT_MODES:
+            rgb = np.asarray(cast("Image", rgb).convert("RGB"))
         image = np.asarray(rgb)
         if image.dtype.kind not in "uif":
             raise TypeError(f"{name} must be an array of pixel values, not {type(rgb).__name__}")

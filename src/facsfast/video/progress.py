@@ -4,11 +4,10 @@ from collections.abc import Iterator
 
 from tqdm import tqdm
 
-from facsfast.video.decoding import Video
-from facsfast.video.picture import Picture
+from facsfast.video.decoding import Frame, Video
 
 
-def progress_bar(video: Video) -> Iterator[tuple[Picture, float]]:
+def progress_bar(video: Video) -> Iterator[Frame]:
     """The video's frames. The bar shows only on a terminal, and is cleared at the end."""
     yield from tqdm(
         video, video.path.name, video.expected_frames, leave=False, unit=" frames", disable=None

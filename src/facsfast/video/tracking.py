@@ -32,7 +32,7 @@ class FaceTracker:
         self._keyframe_time = -math.inf
         self._frames_without = 0
         self._thumbnail = np.zeros(0, np.float32)
-        self._change = 0.0
+        self._change, self._shape = 0.0, (0, 0)
 
     def follow(self, picture: Picture, time: float) -> Landmarks | None:
         """The face of the frame before or, once that is lost, the largest one."""
@@ -74,5 +74,6 @@ class FaceTracker:
             if now.shape == self._thumbnail.shape
             else 1.0
         )
+        resized, self._shape = self._shape != picture.shape, picture.shape
         usual, self._change, self._thumbnail = self._change, change, now
-        return change > _CUT_CONTRAST + 2 * usual
+        return resized or change > _CUT_CONTRAST + 2 * usual

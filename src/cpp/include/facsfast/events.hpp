@@ -74,6 +74,12 @@ class RestingLevel {
   double first_time_ = 0, last_time_ = 0;
 };
 
+// What is known of the frames after one.
+struct Future {
+  std::span<const TimedLevel> levels;  // of those that follow without a gap
+  bool face_goes;                      // straight after them
+};
+
 // Codes one unit, frame by frame. The model must outlive it.
 class UnitCoder {
  public:
@@ -81,10 +87,8 @@ class UnitCoder {
 
   static constexpr std::size_t most_later_samples = 64;
 
-  // `later` is the frames that follow without a gap, as far as they are known yet.
   // An event that has just ended is added to `ended`.
-  UnitCode code(Moment moment, float level, double rest, std::span<const TimedLevel> later,
-                std::vector<Event>& ended);
+  UnitCode code(Moment moment, float level, double rest, Future future, std::vector<Event>& ended);
 
   // The face is gone: ends any event, and forgets the motion.
   void interrupt(std::vector<Event>& ended);

@@ -57,8 +57,9 @@ class ColourCropper {
  public:
   explicit ColourCropper(std::size_t side);
 
-  // `planes` are Y, U, V or R, G, B; the last two may be subsampled. `map` refers to the first.
-  // `mix` is a 3 x 4 matrix from (plane 0, 1, 2, one) to `out`, which is side x side x 3.
+  // `planes` are Y, U, V or R, G, B; the last two may be halved along either axis. `map` refers to
+  // the first. `mix` is a 3 x 4 matrix from (plane 0, 1, 2, one) to `out`, which is side x side
+  // x 3.
   void crop(const std::array<ImageView, 3>& planes, const Affine& map,
             std::span<const float, 12> mix, std::span<float> out);
 

@@ -37,8 +37,8 @@ class Pipeline {
  public:
   explicit Pipeline(const Model& model, PipelineSettings settings = {});
 
-  // `landmarks` is x, y for each point of the model's head, or empty if there is no face. A jump of
-  // the head, a long absence or time running backwards starts a new person.
+  // `landmarks` is x, y for each point of the model's head, or empty if there is no face. A sudden
+  // change of looks, a long absence or time running backwards starts a new person.
   void push(const ImageView& image, std::span<const double> landmarks, double time,
             double confidence = 1);
 
@@ -67,11 +67,10 @@ class Pipeline {
     UnitCoder coder;
     std::int64_t next_to_add = 0;
   };
-  struct Sighting {
-    double time, x, y, size;
-  };
 
-  void follow_person(std::span<const double> landmarks, double time);
+  void check_clock(double time);
+  bool looks_different();
+  bool breaks_in_time(double time);
   void hold(double time, double confidence, const std::optional<Pose>& pose,
             std::span<const float> margins);
   UnitCode code_unit(std::size_t index);
@@ -85,7 +84,11 @@ class Pipeline {
   FeatureExtractor extractor_;
   std::vector<Unit> units_;
   std::vector<float> margins_;
-  std::optional<Sighting> last_sighting_;
+  std::vector<float> last_look_;  // a sample of the last face's Gabor features
+  std::optional<double> last_seen_;
+  double usual_change_ = 0;
+  double last_time_ = 0;
+  int frames_at_that_time_ = 0;
   std::int64_t person_ = 0, coded_person_ = 0;
 
   // A ring of the frames popped_ to pushed_, with a level per unit.
