@@ -108,3 +108,11 @@ def test_a_rotated_copy_keeps_a_real_smile_and_blink(data, tmp_path, turn):
     events = facsfast.analyze(path).events
     onsets = dict(zip(events["au"], events["onset_frame"], strict=True))
     assert (onsets["AU12"], onsets["AU45"]) == pytest.approx((19, 26), abs=1)
+
+
+def test_a_blink_during_a_fast_turn_is_not_taken_for_a_cut(data):
+    events = facsfast.analyze(data / "open/hdtf/speaker_b.mp4").events
+    around = (
+        (events["au"] == "AU45") & (events["onset_frame"] <= 33) & (events["offset_frame"] >= 34)
+    )
+    assert around.sum() == 1

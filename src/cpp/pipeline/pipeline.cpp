@@ -15,7 +15,7 @@ constexpr std::int64_t most_held = 20'000;  // frames; bounds memory if the cloc
 constexpr double smoothing_seconds = 0.3;   // how far the HMMs see ahead
 constexpr double longest_absence = 2;       // seconds, after which a face may be someone else's
 // Two people in one studio differ by 0.28 or more, and calm frames of one person by under 0.25.
-constexpr double least_change_of_person = 0.26;
+constexpr double least_change_of_person = 0.28;
 constexpr std::size_t look_step = 17;
 
 }  // namespace
@@ -93,8 +93,8 @@ bool Pipeline::looks_different() {
   }
   const double change = last_seen_ && total > 0 ? difference / total : 0;
   // Blur and fast turns change one person's looks as much as a cut does, but they build up.
-  const bool sudden = change > std::max(least_change_of_person, 2 * usual_change_);
-  usual_change_ = (usual_change_ + change) / 2;
+  const bool sudden = change > std::max(least_change_of_person, 3 * usual_change_);
+  usual_change_ = last_seen_ ? (usual_change_ + change) / 2 : least_change_of_person;
   return sudden;
 }
 
