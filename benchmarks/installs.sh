@@ -15,7 +15,7 @@ builder/bin/pip wheel --quiet --no-deps --wheel-dir dist ./source
 rm -rf source
 
 for origin in "$(ls "$PWD"/dist/*.whl)[demo]" "$(ls "$PWD"/dist/*.tar.gz)[video]" \
-  "facsfast[video] @ git+file://$repository"; do
+  "facsfast[video] @ git+file://localhost$repository"; do
   python3 -m venv --clear user
   user/bin/pip install --quiet "$origin"
   [ -f demo.mp4 ] || user/bin/python -m facsfast.demo demo.mp4
