@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from facsfast._arrays import real_array
+
 RELATIVE_FLOOR = 1e-6
 _MOST_CLUSTERED = 20_000  # frames; a sample this large places the centres well enough
 _LLOYD_STEPS = 20
@@ -12,9 +14,7 @@ Indices = NDArray[np.intp]
 
 
 def checked_frames(X: ArrayLike) -> Doubles:
-    frames = np.asarray(X)
-    if frames.dtype.kind not in "buif":
-        raise TypeError("X must be an array of real numbers")
+    frames = real_array(X, "X")
     if frames.ndim != 2 or frames.size == 0:
         raise ValueError(f"X must have shape (frames, features) and not be empty: {frames.shape}")
     if not (float(frames.min()) >= -1e50 and float(frames.max()) <= 1e50):

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from facsfast._arrays import real_array
 from facsfast._core import SvmKernel
 
 MOST_SAMPLES = 20_000
@@ -16,7 +17,7 @@ Floats = NDArray[np.floating[Any]]
 
 
 def checked_samples(X: ArrayLike) -> NDArray[np.float32]:
-    samples = _real_array(X, "X")
+    samples = real_array(X, "X")
     if samples.ndim != 2 or samples.size == 0:
         raise ValueError(f"X must have shape (n, features) and not be empty, not {samples.shape}")
     if len(samples) > MOST_SAMPLES:
@@ -29,7 +30,7 @@ def checked_samples(X: ArrayLike) -> NDArray[np.float32]:
 
 def signed_labels(y: ArrayLike, count: int) -> NDArray[np.float64]:
     """(outputs, n) of +1, -1, and 0 for unknown."""
-    given = _real_array(y, "y")
+    given = real_array(y, "y")
     if given.ndim not in (1, 2) or len(given) != count or given.size == 0:
         raise ValueError(f"y must have shape ({count},) or ({count}, outputs), not {given.shape}")
     columns = given.reshape(count, -1).T
@@ -46,7 +47,7 @@ def signed_labels(y: ArrayLike, count: int) -> NDArray[np.float64]:
 
 def class_costs(labels: Floats, C: ArrayLike, class_weight: str | None) -> Floats:
     """(outputs, 2): the cost of a violation by an absent and by a present sample."""
-    cost = _real_array(C, "C").astype(np.float64)
+    cost = real_array(C, "C").astype(np.float64)
     if cost.shape not in ((), (len(labels),)) or not (np.isfinite(cost) & (cost > 0)).all():
         raise ValueError("C must be positive and finite: one value, or one per output")
     if class_weight not in (None, "balanced"):
@@ -98,13 +99,6 @@ def train(
         coefficients[:, support],
         intercepts,
     )
-
-
-def _real_array(value: ArrayLike, name: str) -> NDArray[Any]:
-    array = np.asarray(value)
-    if array.dtype.kind not in "buif":
-        raise TypeError(f"{name} must be an array of real numbers")
-    return array
 
 
 def _slices(length: int, across: int, elements: int) -> Iterator[slice]:

@@ -84,13 +84,13 @@ def _refuse_shared_outputs(inputs: Sequence[Path], folder: Path) -> None:
 
 def _hush_litert() -> None:
     """LiteRT greets standard error as it loads its first network, and has no switch for that."""
-    from facsfast.video.network import Network
+    from facsfast.video.landmarks import landmark_finder
 
     original = os.dup(2)
     try:
         with open(os.devnull, "w") as nowhere:
             os.dup2(nowhere.fileno(), 2)
-            Network("face_detection_short_range")
+            landmark_finder()
     finally:
         os.dup2(original, 2)
         os.close(original)

@@ -1,7 +1,5 @@
 #include <pybind11/stl.h>
 
-#include <algorithm>
-
 #include "bindings/conversions.hpp"
 #include "bindings/guarded.hpp"
 #include "bindings/image_input.hpp"

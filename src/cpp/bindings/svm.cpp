@@ -1,6 +1,5 @@
 #include "facsfast/svm.hpp"
 
-#include <array>
 #include <string>
 
 #include "bindings/arrays.hpp"
@@ -8,19 +7,10 @@
 namespace facsfast::bindings {
 namespace {
 
-// In the order of SvmKernelType.
-constexpr std::array kernel_names{"linear", "gaussian", "polynomial", "inverse_quadratic"};
-
 SvmKernel make_kernel(const std::string& name, double gamma, double constant, int degree) {
-  std::string choices;
-  for (std::size_t type = 0; type < kernel_names.size(); ++type) {
-    choices += std::string(kernel_names[type]) + ", ";
-    if (name != kernel_names[type]) continue;
-    const SvmKernel kernel{static_cast<SvmKernelType>(type), gamma, constant, degree};
-    require_valid(kernel);
-    return kernel;
-  }
-  throw py::value_error("kernel must be one of " + choices + "not '" + name + "'");
+  const SvmKernel kernel{svm_kernel_named(name), gamma, constant, degree};
+  require_valid(kernel);
+  return kernel;
 }
 
 Svm make_svm(const SvmKernel& kernel, py::handle vectors_in, py::handle coefficients_in,
@@ -77,10 +67,7 @@ void bind_svm(py::module_& module) {
   py::class_<SvmKernel>(module, "SvmKernel")
       .def(py::init(&make_kernel), py::arg("type"), py::arg("gamma"), py::arg("constant"),
            py::arg("degree"))
-      .def_property_readonly("type",
-                             [](const SvmKernel& kernel) {
-                               return kernel_names.at(static_cast<std::size_t>(kernel.type));
-                             })
+      .def_property_readonly("type", [](const SvmKernel& kernel) { return name_of(kernel.type); })
       .def_readonly("gamma", &SvmKernel::gamma)
       .def_readonly("constant", &SvmKernel::constant)
       .def_readonly("degree", &SvmKernel::degree);

@@ -1,7 +1,6 @@
 #include "facsfast/model.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <string>
 #include <string_view>
@@ -14,11 +13,7 @@ namespace {
 constexpr std::size_t most_units = 256;
 
 SvmKernel stored_kernel(const NamedArrays& arrays) {
-  constexpr std::array<std::string_view, 4> names{"linear", "gaussian", "polynomial",
-                                                  "inverse_quadratic"};
-  const auto found = std::ranges::find(names, arrays.text("svm/kernel"));
-  require(found != names.end(), "svm/kernel names no known kernel");
-  return {static_cast<SvmKernelType>(found - names.begin()), stored_number(arrays, "svm/gamma"),
+  return {svm_kernel_named(arrays.text("svm/kernel")), stored_number(arrays, "svm/gamma"),
           stored_number(arrays, "svm/constant"),
           static_cast<int>(stored_count(arrays, "svm/degree"))};
 }

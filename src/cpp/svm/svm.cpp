@@ -6,6 +6,8 @@
 #include <array>
 #include <cmath>
 #include <memory>
+#include <stdexcept>
+#include <string>
 
 #include "kernels/finite.hpp"
 #include "kernels/svm.hpp"
@@ -14,6 +16,9 @@
 
 namespace facsfast {
 namespace {
+
+// In the order of SvmKernelType.
+constexpr std::array kernel_names{"linear", "gaussian", "polynomial", "inverse_quadratic"};
 
 // One block of kernel values lives on the stack (32 KiB).
 constexpr std::size_t block_samples = 64;
@@ -84,6 +89,20 @@ void evaluate(const SvmKernel& kernel, SvmRows samples, SvmRows vectors, std::si
 }
 
 }  // namespace
+
+std::string_view name_of(SvmKernelType type) {
+  return kernel_names.at(static_cast<std::size_t>(type));
+}
+
+SvmKernelType svm_kernel_named(std::string_view name) {
+  std::string choices;
+  for (std::size_t type = 0; type < kernel_names.size(); ++type) {
+    if (name == kernel_names[type]) return static_cast<SvmKernelType>(type);
+    choices += std::string(kernel_names[type]) + ", ";
+  }
+  throw std::invalid_argument("kernel must be one of " + choices + "not '" + std::string(name) +
+                              "'");
+}
 
 void require_valid(const SvmKernel& kernel) {
   switch (kernel.type) {

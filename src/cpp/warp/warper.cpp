@@ -88,7 +88,7 @@ void Warper::trace_occlusion() {
   const auto rows = static_cast<std::ptrdiff_t>(warp.node_rows_);
   const auto columns = static_cast<std::ptrdiff_t>(warp.node_columns_);
   const double cell = warp.generic_[1] - warp.generic_[0];
-  const float nearest = active<ResampleKernels>().extent(depths, covered_.size()).low;
+  const auto [nearest, farthest] = active<ResampleKernels>().extent(depths, covered_.size());
   const Vec3 eye = camera_position(pose_);
   const double lateral = std::max({std::abs(eye[0]), std::abs(eye[1]), 1e-9 * std::abs(eye[2])});
   const double right = eye[0] / lateral, down = eye[1] / lateral, away = eye[2] / lateral * cell;
@@ -96,7 +96,6 @@ void Warper::trace_occlusion() {
   std::ranges::fill(covered_, away < 0 ? 0.0F : 1.0F);
   if (!(away < 0)) return;
   // Every node takes the same steps, so each step compares the field with a shifted copy.
-  const float farthest = active<ResampleKernels>().extent(depths, covered_.size()).high;
   for (std::ptrdiff_t step = 1; step < std::max(rows, columns); ++step) {
     const auto rise = static_cast<float>(static_cast<double>(step) * away);
     if (farthest + rise < nearest) break;

@@ -3,8 +3,8 @@
 import math
 import threading
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,7 +22,8 @@ _SURE_LOGIT, _CLEARLY_SURER = 13, 5
 _this_thread = threading.local()
 
 
-class Landmarks(NamedTuple):
+@dataclass(frozen=True)
+class Landmarks:
     points: NDArray[np.float64]
     """(468, 2) pixels."""
     depths: NDArray[np.float32]
@@ -34,7 +35,7 @@ class Landmarks(NamedTuple):
     def confidence(self) -> float:
         return 1 / (1 + math.exp(-self.logit))
 
-    @property
+    @cached_property
     def square(self) -> Square:
         """The crop that these points call for."""
         return _square_around(self.points)

@@ -1,6 +1,7 @@
 """Follows one face through a video: the network on keyframes, and optic flow between them."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -41,7 +42,7 @@ class FaceTracker:
         if last and not cut and 0 < time - self._keyframe_time < self._keyframe_seconds:
             points = self._flow.follow(picture.image)
             if points is not None:
-                self._face = last._replace(points=points)
+                self._face = replace(last, points=points)
                 return self._face
         face = landmark_finder().refine(picture, last.square) if last and not cut else None
         self._face = face = face or self._search(picture, cut)

@@ -8,6 +8,7 @@
 
 #include <cstddef>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "facsfast/aligned.hpp"
@@ -20,6 +21,11 @@ enum class SvmKernelType {
   polynomial,         // (gamma x . v + constant)^degree, gamma > 0, degree from 1 to 32
   inverse_quadratic,  // 1 / (constant + |x - v|^2), constant > 0
 };
+
+std::string_view name_of(SvmKernelType type);
+
+// Throws std::invalid_argument, listing the names, for any other.
+SvmKernelType svm_kernel_named(std::string_view name);
 
 struct SvmKernel {
   SvmKernelType type = SvmKernelType::linear;
