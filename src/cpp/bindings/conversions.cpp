@@ -5,6 +5,18 @@
 
 namespace facsfast::bindings {
 
+std::size_t place_among(std::string_view name, const char* argument,
+                        std::initializer_list<std::string_view> names) {
+  const auto* const found = std::ranges::find(names, name);
+  if (found != names.end()) return static_cast<std::size_t>(found - names.begin());
+  std::string listed;
+  for (const std::string_view& known : names) {
+    if (!listed.empty()) listed += &known + 1 == names.end() ? " or " : ", ";
+    listed += known;
+  }
+  throw py::value_error(std::string(argument) + " must be " + listed + ", not '" + std::string(name) + "'");
+}
+
 Camera camera_from(py::handle camera_matrix) {
   const auto matrix = input<double>(camera_matrix, "camera_matrix", {3, 3});
   const double* k = matrix.data();

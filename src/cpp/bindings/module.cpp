@@ -8,6 +8,7 @@ void bind_runtime(pybind11::module_& module);
 void bind_pose(pybind11::module_& module);
 void bind_rbf(pybind11::module_& module);
 void bind_image(pybind11::module_& module);
+void bind_interpolation(pybind11::module_& module);
 void bind_warp(pybind11::module_& module);
 void bind_tracking(pybind11::module_& module);
 void bind_gabor(pybind11::module_& module);
@@ -25,6 +26,7 @@ PYBIND11_MODULE(_core, module) {
   bind_pose(module);
   bind_rbf(module);
   bind_image(module);
+  bind_interpolation(module);
   bind_warp(module);
   bind_tracking(module);
   bind_gabor(module);
