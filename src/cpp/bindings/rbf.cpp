@@ -50,7 +50,10 @@ void translate_singular_system(std::exception_ptr failure) {
 
 }  // namespace
 
+void bind_rbf_interpolator(py::module_& module);
+
 void bind_rbf(py::module_& module) {
+  bind_rbf_interpolator(module);
   py::register_local_exception_translator(translate_singular_system);
   py::class_<ShapedRbf>(module, "Rbf")
       .def(py::init(&fit), py::arg("centres"), py::arg("values"), py::arg("basis"),

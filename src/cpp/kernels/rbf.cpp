@@ -1,5 +1,6 @@
 #include "kernels/rbf.hpp"
 
+#include "kernels/rbf_bases.hpp"
 #include "kernels/simd.hpp"
 
 namespace facsfast {
@@ -8,149 +9,175 @@ namespace {
 using simd::Doubles;
 constexpr std::size_t lanes = Doubles::size;
 
-// log x within 2 ulp for normal x. Zero and subnormals give about -709, so x log x needs no branch.
-[[gnu::always_inline]] inline Doubles finite_log(Doubles x) {
-  using Bits = simd::Batch<std::uint64_t>;
-  constexpr std::uint64_t one = 0x3ff0000000000000, root_half = 0x3fe6a09e667f3bcd;
-  constexpr std::uint64_t fraction = 0x000fffffffffffff, two_to_52 = 0x4330000000000000;
-  // x = 2^exponent m, with m in [sqrt(1/2), sqrt(2)).
-  const Bits bits = xsimd::bitwise_cast<std::uint64_t>(x) + Bits(one - root_half);
-  const Doubles exponent =
-      xsimd::bitwise_cast<double>((bits >> 52) | Bits(two_to_52)) - (0x1p52 + 1023);
-  const Doubles m = xsimd::bitwise_cast<double>((bits & Bits(fraction)) + Bits(root_half));
-  // log m = 2 atanh s = s (2 + z p(z)) with z = s^2; p interpolates at Chebyshev nodes.
-  constexpr double p[] = {0.14616576421644387, 0.15331711346672997, 0.18182889433757515,
-                          0.22222211130560726, 0.28571428626001427, 0.3999999999989945,
-                          0.666666666666667};
-  const Doubles s = (m - 1.0) / (m + 1.0);
-  const Doubles z = s * s, z2 = z * z;
-  const Doubles low = (p[5] * z + p[6]) + z2 * (p[3] * z + p[4]);
-  const Doubles high = (p[1] * z + p[2]) + z2 * p[0];
-  return s * ((low + z2 * z2 * high) * z + 2.0) + exponent * 0.6931471805599453;
+constexpr std::size_t least(std::size_t a, std::size_t b) { return a < b ? a : b; }
+
+template <RbfBasis Basis, std::size_t Together = 6>
+void apply_basis(double* values, std::size_t size) {
+  for (; size >= Together * lanes; size -= Together * lanes, values += Together * lanes) {
+    Doubles x[Together];
+#pragma GCC unroll 8
+    for (std::size_t v = 0; v < Together; ++v) x[v] = Doubles::load_aligned(values + v * lanes);
+    simd::phi<Basis>(x);
+#pragma GCC unroll 8
+    for (std::size_t v = 0; v < Together; ++v) x[v].store_aligned(values + v * lanes);
+  }
+  if constexpr (Together > 1) apply_basis<Basis, 1>(values, size);
 }
 
-// exp(-x), held above 1e-130 so that no product of two is subnormal, which is slow.
-[[gnu::always_inline]] inline Doubles decay(Doubles x) {
-  return xsimd::exp(-xsimd::min(x, Doubles(299.0)));
-}
-
-void apply_basis(RbfBasis basis, double* values, std::size_t size) {
-  const auto apply = [&](auto phi) {
-    for (std::size_t i = 0; i < size; i += lanes) {
-      phi(Doubles::load_aligned(values + i)).store_aligned(values + i);
+// The squares along Axes axes, for Vectors vectors of points, which stay in registers.
+template <std::size_t Axes, std::size_t Vectors>
+[[gnu::always_inline]] inline void square_strip(const double* centres, std::size_t dimensions,
+                                                std::size_t count, Rows<const double> points,
+                                                bool add, double* cells, std::size_t width) {
+  Doubles at[Axes][Vectors];
+  for (std::size_t axis = 0; axis < Axes; ++axis) {
+    for (std::size_t v = 0; v < Vectors; ++v) {
+      at[axis][v] = Doubles::load_unaligned(points.data + step(axis) * points.step + v * lanes);
     }
-  };
-  switch (basis) {
-    case RbfBasis::linear:
-      return apply([](Doubles r2) { return -xsimd::sqrt(r2); });
-    case RbfBasis::thin_plate:
-      return apply([](Doubles r2) { return 0.5 * r2 * finite_log(r2); });
-    case RbfBasis::cubic:
-      return apply([](Doubles r2) { return r2 * xsimd::sqrt(r2); });
-    case RbfBasis::exponential:
-      return apply([](Doubles r2) { return decay(xsimd::sqrt(r2)); });
-    case RbfBasis::gaussian:
-      return apply([](Doubles r2) { return decay(r2); });
+  }
+  for (std::size_t row = 0; row < count; ++row, centres += dimensions, cells += width) {
+    Doubles sums[Vectors];
+    for (std::size_t axis = 0; axis < Axes; ++axis) {
+      for (std::size_t v = 0; v < Vectors; ++v) {
+        const Doubles offset = at[axis][v] - centres[axis];
+        sums[v] = axis == 0 ? offset * offset : xsimd::fma(offset, offset, sums[v]);
+      }
+    }
+    for (std::size_t v = 0; v < Vectors; ++v) {
+      double* cell = cells + v * lanes;
+      (add ? sums[v] + Doubles::load_aligned(cell) : sums[v]).store_aligned(cell);
+    }
   }
 }
 
-// Up to Vectors x lanes queries, side by side. The terms of the sum (radial, constant, linear)
-// are tabulated a block at a time, so that no number of centres, axes or outputs needs the heap.
-template <std::size_t Vectors>
+template <std::size_t Axes, bool Add>
+void square(const double* centres, std::size_t dimensions, std::size_t count,
+            Rows<const double> points, std::size_t width, double* table) {
+  std::size_t i = 0;
+  for (; i + 3 * lanes <= width; i += 3 * lanes) {
+    square_strip<Axes, 3>(centres, dimensions, count, {points.data + i, points.step}, Add,
+                          table + i, width);
+  }
+  for (; i < width; i += lanes) {
+    square_strip<Axes, 1>(centres, dimensions, count, {points.data + i, points.step}, Add,
+                          table + i, width);
+  }
+}
+
+void square_distances(std::size_t dimensions, const double* centres, std::size_t count,
+                      Rows<const double> points, std::size_t width, double* table) {
+  static constexpr decltype(&square<1, false>) first_axes[] = {square<1, false>, square<2, false>,
+                                                               square<3, false>, square<4, false>};
+  const std::size_t odd = (dimensions - 1) % 4;
+  first_axes[odd](centres, dimensions, count, points, width, table);
+  for (std::size_t axis = odd + 1; axis < dimensions; axis += 4) {
+    square<4, true>(centres + axis, dimensions, count,
+                    {points.data + step(axis) * points.step, points.step}, width, table);
+  }
+}
+
+void tabulate(RbfBasis basis, std::size_t dimensions, const double* centres, std::size_t count,
+              Rows<const double> points, std::size_t width, double* table) {
+  using enum RbfBasis;
+  static constexpr decltype(&apply_basis<linear>) bases[] = {apply_basis<linear>,
+                                                             apply_basis<thin_plate>,
+                                                             apply_basis<cubic>,
+                                                             apply_basis<exponential>,
+                                                             apply_basis<gaussian>,
+                                                             apply_basis<quintic>,
+                                                             apply_basis<multiquadric>,
+                                                             apply_basis<inverse_multiquadric>,
+                                                             apply_basis<inverse_quadratic>};
+  square_distances(dimensions, centres, count, points, width, table);
+  bases[static_cast<std::size_t>(basis)](table, count * width);
+}
+
+// Up to panel_width queries, side by side. Their terms are tabulated a block at a time.
 class QueryTile {
  public:
-  static constexpr std::size_t width = Vectors * lanes;
-
-  QueryTile(const RbfTerms& terms, const double* queries, std::size_t size)
-      : terms_(terms), queries_(queries), size_(size) {}
-
-  void evaluate(double* out) {
-    const std::size_t count = terms_.count, total = count + 1 + terms_.dimensions;
-    for (std::size_t first = 0; first < total; first += block) {
-      const std::size_t end = first + block < total ? first + block : total;
-      if (first < count) tabulate_radial(first, (end < count ? end : count) - first);
-      for (std::size_t term = first < count ? count : first; term < end; ++term) {
-        double* row = table_ + (term - first) * width;
-        if (term > count) {
-          read_axis(term - count - 1, row);
-        } else {
-          for (std::size_t i = 0; i < width; ++i) row[i] = 1;
-        }
+  QueryTile(const RbfTermsView& terms, const double* queries, std::size_t size, double* scratch)
+      : terms_(terms),
+        size_(size),
+        width_((size + lanes - 1) / lanes * lanes),
+        radial_(scratch),
+        polynomial_(scratch + terms.dimensions * panel_width) {
+    const std::size_t dimensions = terms.dimensions;
+    for (std::size_t axis = 0; axis < dimensions; ++axis) {
+      for (std::size_t i = 0; i < width_; i += lanes) {
+        const Doubles x = [&]<std::size_t... lane>(std::index_sequence<lane...>) {
+          return Doubles(queries[least(i + lane, size - 1) * dimensions + axis]...);
+        }(std::make_index_sequence<lanes>{});
+        (x * terms.epsilon).store_aligned(radial_ + axis * panel_width + i);
+        ((x - terms.shift[axis]) / terms.scale[axis])
+            .store_aligned(polynomial_ + axis * panel_width + i);
       }
-      for (std::size_t output = 0; output < terms_.outputs; ++output) {
-        sum_rows(terms_.coefficients + output * total + first, end - first, first > 0,
-                 out + output);
+    }
+  }
+
+  // Many outputs fill the lanes themselves and are summed in place. The few that remain are summed
+  // with queries in the lanes, and transposed.
+  void evaluate(const RbfCoefficients& coefficients, double* out) {
+    const auto multiply = CholeskyKernels::on<simd::target>().multiply;
+    const std::size_t total = terms_.count + terms_.monomials, outputs = coefficients.outputs;
+    const std::size_t few = outputs % lanes, many = outputs - few;
+    const std::ptrdiff_t down = step(coefficients.term_step), width = step(width_);
+    alignas(Doubles) double sums[lanes * panel_width];
+    for (std::size_t first = 0; first < total; first += block) {
+      const std::size_t depth = least(block, total - first);
+      const Into into = first == 0 ? Into::assign : Into::add;
+      const auto weights = [&](std::size_t output) {
+        return coefficients.data + first * coefficients.term_step +
+               output / panel_width * coefficients.panel_step + output % panel_width;
+      };
+      tabulate_terms(first, first + depth);
+      for (std::size_t left = 0; left < many; left += panel_width) {
+        multiply({table_, 1, width}, {weights(left), down}, into, {out + left, step(outputs)},
+                 size_, depth, least(panel_width, many - left));
+      }
+      if (few > 0) {
+        multiply({weights(many), 1, down}, {table_, width}, into, {sums, panel_width}, few, depth,
+                 width_);
+      }
+    }
+    for (std::size_t output = 0; output < few; ++output) {
+      for (std::size_t i = 0; i < size_; ++i) {
+        out[i * outputs + many + output] = sums[output * panel_width + i];
       }
     }
   }
 
  private:
-  static constexpr std::size_t block = 80;  // at most 20 kB, within the first-level cache
+  static constexpr std::size_t block = 96;  // 18 kB, within the first-level cache
 
-  void read_axis(std::size_t axis, double* row) const {
-    const double origin = terms_.origin[axis], factor = terms_.inverse_scale;
-    for (std::size_t i = 0; i < size_; ++i) {
-      row[i] = (queries_[i * terms_.dimensions + axis] - origin) * factor;
+  void tabulate_terms(std::size_t first, std::size_t end) {
+    const std::size_t count = terms_.count, dimensions = terms_.dimensions;
+    if (first < count) {
+      tabulate(terms_.basis, dimensions, terms_.centres + first * dimensions,
+               least(end, count) - first, {radial_, panel_width}, width_, table_);
     }
-    for (std::size_t i = size_; i < width; ++i) row[i] = 0;
-  }
-
-  void tabulate_radial(std::size_t first, std::size_t rows) {
-    add_squares<false>(0, first, rows);
-    for (std::size_t axis = 1; axis < terms_.dimensions; ++axis) {
-      add_squares<true>(axis, first, rows);
-    }
-    apply_basis(terms_.basis, table_, rows * width);
-  }
-
-  template <bool Accumulate>
-  void add_squares(std::size_t axis, std::size_t first, std::size_t rows) {
-    alignas(Doubles) double coordinates[width];
-    read_axis(axis, coordinates);
-    const double* centres = terms_.centres + axis * terms_.count + first;
-    for (std::size_t row = 0; row < rows; ++row) {
-      const Doubles centre(centres[row]);
-      for (std::size_t i = 0; i < width; i += lanes) {
-        double* cell = table_ + row * width + i;
-        const Doubles offset = Doubles::load_aligned(coordinates + i) - centre;
-        (Accumulate ? offset * offset + Doubles::load_aligned(cell) : offset * offset)
-            .store_aligned(cell);
+    for (std::size_t term = first < count ? count : first; term < end; ++term) {
+      const std::size_t* axes = terms_.factors + (term - count) * terms_.degree;
+      for (std::size_t i = 0; i < width_; i += lanes) {
+        Doubles product(1.0);
+        for (std::size_t k = 0; k < terms_.degree && axes[k] < dimensions; ++k) {
+          product *= Doubles::load_aligned(polynomial_ + axes[k] * panel_width + i);
+        }
+        product.store_aligned(table_ + (term - first) * width_ + i);
       }
     }
   }
 
-  void sum_rows(const double* weights, std::size_t rows, bool accumulate, double* out) const {
-    Doubles sums[Vectors];
-    for (Doubles& sum : sums) sum = Doubles(0.0);
-    for (std::size_t row = 0; row < rows; ++row) {
-      for (std::size_t v = 0; v < Vectors; ++v) {
-        sums[v] = xsimd::fma(Doubles::load_aligned(table_ + row * width + v * lanes),
-                             Doubles(weights[row]), sums[v]);
-      }
-    }
-    alignas(Doubles) double totals[width];
-    for (std::size_t v = 0; v < Vectors; ++v) sums[v].store_aligned(totals + v * lanes);
-    const std::size_t stride = terms_.outputs;
-    for (std::size_t i = 0; i < size_; ++i) {
-      out[i * stride] = accumulate ? out[i * stride] + totals[i] : totals[i];
-    }
-  }
-
-  const RbfTerms& terms_;
-  const double* queries_;
-  std::size_t size_;
-  alignas(Doubles) double table_[block * width];
+  const RbfTermsView& terms_;
+  std::size_t size_, width_;
+  double *radial_, *polynomial_;  // dimensions x panel_width: the queries as each kind sees them
+  alignas(Doubles) double table_[block * panel_width];
 };
 
-void evaluate(const RbfTerms& terms, const double* queries, std::size_t size, double* out) {
-  using Wide = QueryTile<4>;
-  std::size_t i = 0;
-  for (; i + Wide::width <= size; i += Wide::width) {
-    Wide(terms, queries + i * terms.dimensions, Wide::width).evaluate(out + i * terms.outputs);
-  }
-  for (; i < size; i += lanes) {
-    QueryTile<1>(terms, queries + i * terms.dimensions, size - i < lanes ? size - i : lanes)
-        .evaluate(out + i * terms.outputs);
+void evaluate(const RbfTermsView& terms, const RbfCoefficients& coefficients, const double* queries,
+              std::size_t size, double* out, double* scratch) {
+  for (std::size_t i = 0; i < size; i += panel_width) {
+    QueryTile(terms, queries + i * terms.dimensions, least(panel_width, size - i), scratch)
+        .evaluate(coefficients, out + i * coefficients.outputs);
   }
 }
 
@@ -158,7 +185,8 @@ void evaluate(const RbfTerms& terms, const double* queries, std::size_t size, do
 
 template <>
 const RbfKernels& RbfKernels::on<simd::target>() {
-  static constexpr RbfKernels table{facsfast::apply_basis, facsfast::evaluate};
+  static constexpr RbfKernels table{facsfast::square_distances, facsfast::tabulate,
+                                    facsfast::evaluate};
   return table;
 }
 

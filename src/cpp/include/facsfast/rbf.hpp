@@ -8,14 +8,26 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <span>
 #include <stdexcept>
 #include <vector>
 
 namespace facsfast {
 
-// phi(r) = -r, r^2 log r, r^3, exp(-r), exp(-r^2).
-enum class RbfBasis { linear, thin_plate, cubic, exponential, gaussian };
+// phi(r) = -r, r^2 log r, r^3, exp(-r), exp(-r^2), -r^5, -sqrt(1 + r^2), 1 / sqrt(1 + r^2),
+// 1 / (1 + r^2).
+enum class RbfBasis {
+  linear,
+  thin_plate,
+  cubic,
+  exponential,
+  gaussian,
+  quintic,
+  multiquadric,
+  inverse_multiquadric,
+  inverse_quadratic
+};
 
 struct RbfSettings {
   RbfBasis basis = RbfBasis::thin_plate;
@@ -29,32 +41,29 @@ class SingularSystem : public std::invalid_argument {
   using std::invalid_argument::invalid_argument;
 };
 
+class RbfTerms;
+
 class Rbf {
  public:
-  static constexpr std::size_t most_centres = 20'000;  // the fit takes 8 n^2 bytes
+  static constexpr std::size_t most_centres = 20'000;  // the fit takes 4 n^2 bytes
 
   // centres: n x dimensions; values: n x outputs. Throws SingularSystem rather than miss an
   // equation by more than 1e-6 of that output's largest value.
   Rbf(std::span<const double> centres, std::size_t dimensions, std::span<const double> values,
       RbfSettings settings = {});
 
-  // queries: m x dimensions, finite; out: m x outputs. Allocates nothing.
+  // queries: m x dimensions, finite; out: m x outputs. Allocates nothing for up to 32 dimensions
+  // and 96 outputs.
   void evaluate(std::span<const double> queries, std::span<double> out) const;
 
   std::size_t dimensions() const { return dimensions_; }
   std::size_t outputs() const { return outputs_; }
 
  private:
-  void evaluate_unchecked(std::span<const double> queries, std::span<double> out) const;
-  void require_fit(std::span<const double> centres, std::span<const double> values) const;
-
-  RbfSettings settings_;
   std::size_t dimensions_;
-  std::size_t count_ = 0;
   std::size_t outputs_ = 0;
-  std::vector<double> origin_;        // the centres' mean
-  std::vector<double> centres_;       // dimensions x n, as (c - origin) / scale
-  std::vector<double> coefficients_;  // outputs x (n + 1 + dimensions): w, b, A
+  std::shared_ptr<const RbfTerms> terms_;
+  std::vector<double> coefficients_;  // (n + 1 + dimensions) x outputs
 };
 
 }  // namespace facsfast
