@@ -70,13 +70,14 @@ def test_spline_warp(race, shape, count, floor):
 
 @pytest.mark.parametrize(("count", "queries"), [(3, 1), (68, 68), (68, 25_344), (1_009, 2_003)])
 def test_spline_transform(race, count, queries):
-    points = landmarks(VGA, count)
+    source = landmarks(VGA, count)[0]
+    points = source, source + 9 * np.sin(source[:, ::-1] / 70)  # gentle, for upstream's float32
     places = np.random.default_rng(1).uniform(0, 480, (queries, 2))
     race(
         f"compat.ThinPlateSplineTransform, {count:,} points to {queries:,}",
         lambda: compat.ThinPlateSplineTransform.from_estimate(*points)(places),
         {"scikit-image": lambda: transform.ThinPlateSplineTransform.from_estimate(*points)(places)},
-        lambda ours, theirs: np.testing.assert_array_less(np.median(abs(ours - theirs)), 0.5),
+        lambda ours, theirs: np.testing.assert_allclose(ours, theirs, rtol=0, atol=0.05),
     )
 
 
@@ -130,7 +131,9 @@ def ripple(xy):
 
 MAPS = {
     "a mesh": lambda shape: transform.PiecewiseAffineTransform.from_estimate(*landmarks(shape, 68)),
-    "a polynomial": lambda shape: transform.PolynomialTransform.from_estimate(*landmarks(shape, 30)),
+    "a polynomial": lambda shape: transform.PolynomialTransform.from_estimate(
+        *landmarks(shape, 30)
+    ),
     "a function": lambda shape: ripple,
     "listed coordinates": lambda shape: transform.warp_coords(turn(shape), shape),
 }

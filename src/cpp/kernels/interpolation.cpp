@@ -16,27 +16,47 @@ template <class Source, class Taps, std::size_t Axes, bool Plain = false>
 class Sampler {
  public:
   Sampler(const GridReading& grid, const Interpolation& how) : grid_(grid), how_(how) {
-    for (std::size_t axis = 0; axis < Axes; ++axis) steps_[axis] = static_cast<std::ptrdiff_t>(grid.strides[axis]);
+    for (std::size_t axis = 0; axis < Axes; ++axis)
+      steps_[axis] = static_cast<std::ptrdiff_t>(grid.strides[axis]);
   }
 
-  [[gnu::flatten]] Sampled run(const Tile& tile) {
-    simd::for_each_position(
-        tile, Axes, grid_.canvas.columns, [&](const auto& positions, std::size_t pixel, std::size_t count) {
-          Doubles places[Axes];
-          Taps taps[Axes];
-          Mask inside(true);
-          for (std::size_t axis = 0; axis < Axes; ++axis) {
-            places[axis] = positions(axis) + how_.margin;
-            taps[axis] = Taps(places[axis]);
-            inside = inside & (taps[axis].first >= 0.0) &
-                     (taps[axis].first <= grid_.lengths[axis] - Taps::count);
-          }
-          xsimd::all(inside) ? sample_inside(taps, pixel, count) : sample_border(places, pixel, count);
-        });
+  Sampled run(const Tile& tile) {
+    // Several vectors are placed before any is read, so that the loads need not wait for addresses.
+    constexpr std::size_t depth = 16;
+    Placed queue[depth];
+    std::size_t queued = 0;
+    simd::for_each_position(tile, Axes, grid_.canvas.columns,
+                            [&](const auto& positions, std::size_t pixel, std::size_t count) {
+                              Doubles places[Axes], corner(0.0);
+                              Placed& placed = queue[queued];
+                              Mask inside(true);
+                              for (std::size_t axis = 0; axis < Axes; ++axis) {
+                                places[axis] = positions(axis) + how_.margin;
+                                placed.taps[axis] = Taps(places[axis]);
+                                const Doubles first = placed.taps[axis].first;
+                                inside = inside & (first >= 0.0) &
+                                         (first <= grid_.lengths[axis] - Taps::count);
+                                corner += first * grid_.strides[axis];
+                              }
+                              if (!xsimd::all(inside)) return sample_border(places, pixel, count);
+                              placed.corners.set(corner);
+                              placed.pixel = pixel;
+                              placed.count = count;
+                              if (++queued < depth) return;
+                              sample_inside(queue, depth);
+                              queued = 0;
+                            });
+    sample_inside(queue, queued);
     return {{xsimd::reduce_min(low_), xsimd::reduce_max(high_)}, filled_};
   }
 
  private:
+  struct Placed {
+    Taps taps[Axes];
+    simd::LaneOffsets corners;
+    std::size_t pixel, count;
+  };
+
   // Blends along x, then y, then z. `state` says where to read, and `advance` moves it by a tap.
   template <std::size_t Axis = Axes - 1, class State, class Advance, class Read>
   static Doubles blend(const Taps* taps, const State& state, const Advance& advance,
@@ -64,25 +84,28 @@ class Sampler {
     return std::is_integral_v<Source> ? value * how_.gain : value;
   }
 
-  void sample_inside(const Taps* taps, std::size_t pixel, std::size_t count) {
-    Doubles corner(0.0);
-    for (std::size_t axis = 0; axis < Axes; ++axis) corner += taps[axis].first * grid_.strides[axis];
-    const simd::LaneOffsets offsets(corner);
+  [[gnu::flatten, gnu::noinline]] void sample_inside(const Placed* queue, std::size_t queued) {
     const auto advance = [&](const Source* values, std::size_t axis, std::size_t tap) {
       return values + static_cast<std::ptrdiff_t>(tap) * steps_[axis];
     };
-    const auto at = [&](const Source* values, Doubles* samples) {
-      constexpr std::size_t paired = Plain ? Taps::count / 2 * 2 : 0;
-      for (std::size_t tap = 0; tap != paired; tap += 2) offsets.gather_pairs(values + tap, samples + tap);
-      for (std::size_t tap = paired; tap < Taps::count; ++tap) samples[tap] = offsets.gather(advance(values, 0, tap));
-      for (std::size_t tap = 0; tap < Taps::count; ++tap) samples[tap] = scaled(samples[tap]);
-    };
     for (std::size_t c = 0; c < channels(); ++c) {
-      write(blend(taps, channel(c), advance, at), pixel, c, count);
+      for (const Placed* placed = queue; placed != queue + queued; ++placed) {
+        const auto at = [&](const Source* values, Doubles* samples) {
+          constexpr std::size_t paired = Plain ? Taps::count / 2 * 2 : 0;
+          for (std::size_t tap = 0; tap != paired; tap += 2)
+            placed->corners.gather_pairs(values + tap, samples + tap);
+#pragma GCC unroll 6
+          for (std::size_t tap = paired; tap < Taps::count; ++tap)
+            samples[tap] = placed->corners.gather(advance(values, 0, tap));
+          for (std::size_t tap = 0; tap < Taps::count; ++tap) samples[tap] = scaled(samples[tap]);
+        };
+        write(blend(placed->taps, channel(c), advance, at), placed->pixel, c, placed->count);
+      }
     }
   }
 
-  void sample_border(const Doubles* places, std::size_t pixel, std::size_t count) {
+  [[gnu::flatten, gnu::noinline]] void sample_border(const Doubles* places, std::size_t pixel,
+                                                     std::size_t count) {
     struct Place {
       Doubles offset;
       Mask filled;
@@ -114,13 +137,16 @@ class Sampler {
 #pragma GCC unroll 2
         for (std::size_t tap = 0; tap < Taps::count; ++tap) {
           const Place place = advance(row, 0, tap);
-          const Doubles value = simd::LaneOffsets(place.offset).gather(channel(c));
+          simd::LaneOffsets offsets;
+          offsets.set(place.offset);
+          const Doubles value = offsets.gather(channel(c));
           samples[tap] = xsimd::select(place.filled, fill, scaled(value));
         }
       };
       Doubles value = fill;
       if (!xsimd::all(beyond)) {
-        value = xsimd::select(beyond, fill, blend(taps, Place{Doubles(0.0), Mask(false)}, advance, at));
+        value =
+            xsimd::select(beyond, fill, blend(taps, Place{Doubles(0.0), Mask(false)}, advance, at));
       }
       write(xsimd::select(finite, value, Doubles(__builtin_nan(""))), pixel, c, count);
     }
@@ -146,10 +172,9 @@ class Sampler {
     if (channels() == 1 && count == lanes) {
       __builtin_memcpy(out, &narrow, sizeof narrow);
     } else {
-      T values[lanes];
-      __builtin_memcpy(values, &narrow, sizeof narrow);
-#pragma GCC unroll 1
-      for (std::size_t i = 0; i < count; ++i) out[i * channels()] = values[i];
+      for (std::size_t i = 0; i < lanes; ++i) {
+        if (i < count) out[i * channels()] = narrow[i];
+      }
     }
   }
 
@@ -163,8 +188,9 @@ class Sampler {
 template <class Source, class Taps>
 Sampled sample(const GridReading& grid, const Interpolation& how, const Tile& tile) {
   if (grid.axes == 3) return Sampler<Source, Taps, 3>(grid, how).run(tile);
-  return grid.channels == 1 && grid.strides[0] == 1 ? Sampler<Source, Taps, 2, true>(grid, how).run(tile)
-                        : Sampler<Source, Taps, 2>(grid, how).run(tile);
+  return grid.channels == 1 && grid.strides[0] == 1
+             ? Sampler<Source, Taps, 2, true>(grid, how).run(tile)
+             : Sampler<Source, Taps, 2>(grid, how).run(tile);
 }
 
 Sampled sample_tile(const GridReading& grid, const Interpolation& how, const Tile& tile) {

@@ -1,6 +1,6 @@
 #include "kernels/positions.hpp"
 
-#include "kernels/simd.hpp"
+#include "kernels/rbf_bases.hpp"
 
 namespace facsfast {
 namespace {
@@ -23,7 +23,9 @@ void homography(const double* matrix, const Tile& tile) {
     Doubles x = counting_from(static_cast<double>(t.left));
     for (std::size_t column = 0; column < t.columns; column += lanes, x += lanes) {
       // In a matrix product's order, so that a position halfway between pixels rounds alike.
-      const auto product = [&](const double* r) { return xsimd::fma(y, Doubles(r[1]), x * r[0]) + r[2]; };
+      const auto product = [&](const double* r) {
+        return xsimd::fma(y, Doubles(r[1]), x * r[0]) + r[2];
+      };
       Doubles across = product(m), down = product(m + 3);
       if (!affine) {
         const Doubles depth = product(m + 6);
@@ -49,16 +51,29 @@ void polynomial_row(const double* coefficients, std::size_t degree, double left,
 
 void add_thin_plate(const ThinPlateTerm* terms, std::size_t count, const double* across,
                     const double* down, const Tile& tile) {
+  constexpr std::size_t ways = 4;  // rows side by side, to hide the logarithm's latency
   const Tile t = tile;
-  for (std::size_t k = 0; k < count; ++k) {
-    const ThinPlateTerm term = terms[k];
+  for (std::size_t row = 0; row < t.rows && count > 0; row += ways) {
     for (std::size_t column = 0; column < t.columns; column += lanes) {
-      const Doubles dx = Doubles::load_unaligned(across + column) - term.x, dx2 = dx * dx;
-      for (std::size_t row = 0, cell = column; row < t.rows; ++row, cell += t.stride) {
-        const Doubles dy = Doubles(down[row]) - term.y, r2 = dy * dy + dx2;
-        const Doubles phi = r2 * xsimd::log(r2 + 1e-300);
-        (phi * term.x_weight + Doubles::load_aligned(t.xs + cell)).store_aligned(t.xs + cell);
-        (phi * term.y_weight + Doubles::load_aligned(t.ys + cell)).store_aligned(t.ys + cell);
+      const Doubles x = Doubles::load_unaligned(across + column);
+      Doubles x_sums[ways]{}, y_sums[ways]{};
+      for (const ThinPlateTerm* term = terms; term != terms + count; ++term) {
+        Doubles phi[ways];
+        for (std::size_t k = 0; k < ways; ++k) {
+          const Doubles dx = x - term->x, dy = Doubles(down[row + k]) - term->y;
+          phi[k] = dy * dy + dx * dx;
+        }
+        simd::phi<RbfBasis::thin_plate>(phi);
+        for (std::size_t k = 0; k < ways; ++k) {
+          x_sums[k] += phi[k] * term->x_weight;
+          y_sums[k] += phi[k] * term->y_weight;
+        }
+      }
+      for (std::size_t k = 0; k < ways; ++k) {
+        if (row + k >= t.rows) break;
+        const std::size_t cell = (row + k) * t.stride + column;
+        (2.0 * x_sums[k] + Doubles::load_aligned(t.xs + cell)).store_aligned(t.xs + cell);
+        (2.0 * y_sums[k] + Doubles::load_aligned(t.ys + cell)).store_aligned(t.ys + cell);
       }
     }
   }
@@ -71,12 +86,14 @@ void spread_nodes(const double* nodes, const double* shares, const Tile& tile, d
     for (std::size_t j = 0; j < chebyshev_nodes; ++j) {
       node_rows[j] = Doubles(0.0);
       for (std::size_t i = 0; i < chebyshev_nodes; ++i) {
-        node_rows[j] += Doubles::load_aligned(shares + i * stride + column) * nodes[j * chebyshev_nodes + i];
+        node_rows[j] +=
+            Doubles::load_aligned(shares + i * stride + column) * nodes[j * chebyshev_nodes + i];
       }
     }
     for (std::size_t row = 0; row < rows; ++row) {
       Doubles sum(0.0);
-      for (std::size_t j = 0; j < chebyshev_nodes; ++j) sum += node_rows[j] * shares[j * stride + row];
+      for (std::size_t j = 0; j < chebyshev_nodes; ++j)
+        sum += node_rows[j] * shares[j * stride + row];
       sum.store_aligned(out + row * stride + column);
     }
   }

@@ -19,7 +19,7 @@ struct PositionKernels {
   // out[i] = sum_k coefficients[k] (left + i)^k, in whole vectors.
   void (*polynomial_row)(const double* coefficients, std::size_t degree, double left,
                          std::size_t size, double* out);
-  // Adds the terms at each (across[column], down[row]) of the tile.
+  // Adds the terms at each (across[column], down[row]) of the tile. Both arrays are padded.
   void (*add_thin_plate)(const ThinPlateTerm* terms, std::size_t count, const double* across,
                          const double* down, const Tile& tile);
   // out = shares^T nodes shares, where `shares` is chebyshev_nodes x the tile's stride.
