@@ -12,6 +12,7 @@ import facsfast
 FOCAL, CENTRE = 600.0, np.array([320.0, 240.0])
 CAMERA = np.array([[FOCAL, 0, CENTRE[0]], [0, FOCAL, CENTRE[1]], [0, 0, 1]])
 START = np.array([0.0, 0.0, 500.0])
+SPREAD = [0.004] * 3 + [0.6] * 3  # of the diffusion: quaternion, then mm
 FRAMES = 240
 
 
@@ -26,21 +27,33 @@ def filmed_head(count):
     return points, pixels + rng.normal(0, 0.3, pixels.shape), turns
 
 
-class NumPyFilter:
+def matrices(w, x, y, z):
+    xx, yy, zz, xy, xz, yz = x * x, y * y, z * z, x * y, x * z, y * z
+    wx, wy, wz = w * x, w * y, w * z
+    return 2 * np.array(
+        [
+            [0.5 - yy - zz, xy - wz, xz + wy],
+            [xy + wz, 0.5 - xx - zz, yz - wx],
+            [xz - wy, yz + wx, 0.5 - xx - yy],
+        ]
+    )
+
+
+class TunedNumPyFilter:
     """Diffuse, project, weigh and resample, in float32 with the particles along the last axis."""
 
     def __init__(self, points, count):
         self.rng = np.random.Generator(np.random.SFC64(0))
         self.points = np.float32(points)
         self.state = np.tile(np.float32([1, 0, 0, 0, *START])[:, None], count)
-        self.spread = np.float32([0.004] * 3 + [0.6] * 3)[:, None]
+        self.spread = np.float32(SPREAD)[:, None]
         self.steps = np.arange(count) / count
 
     def step(self, pixels):
         state = self.state
         state[1:] += self.spread * self.rng.standard_normal(state[1:].shape, np.float32)
         state[:4] /= np.sqrt((state[:4] ** 2).sum(0))
-        posed = self.points @ self.matrices(*state[:4]) + state[4:, None]
+        posed = self.points @ matrices(*state[:4]) + state[4:, None]
         misses = posed[:2] / posed[2] - np.float32((pixels - CENTRE).T / FOCAL)[..., None]
         cost = np.einsum("apn,apn->n", misses, misses) * (FOCAL**2 / 2)
         weights = np.exp(np.maximum(cost.min() - cost, -50))
@@ -48,19 +61,33 @@ class NumPyFilter:
         mean = state @ weights
         positions = self.steps + self.rng.random() / len(weights)
         self.state = state.take(np.searchsorted(weights.cumsum(), positions), axis=1, mode="clip")
-        return self.matrices(*(mean[:4] / np.linalg.norm(mean[:4])))
+        return matrices(*(mean[:4] / np.linalg.norm(mean[:4])))
 
-    @staticmethod
-    def matrices(w, x, y, z):
-        xx, yy, zz, xy, xz, yz = x * x, y * y, z * z, x * y, x * z, y * z
-        wx, wy, wz = w * x, w * y, w * z
-        return 2 * np.array(
-            [
-                [0.5 - yy - zz, xy - wz, xz + wy],
-                [xy + wz, 0.5 - xx - zz, yz - wx],
-                [xz - wy, yz + wx, 0.5 - xx - yy],
-            ]
-        )
+
+class PlainNumPyFilter:
+    """The same filter as it is usually written: float64, with one row for each particle."""
+
+    def __init__(self, points, count):
+        self.rng = np.random.default_rng(0)
+        self.points = points
+        self.state = np.tile([1.0, 0, 0, 0, *START], (count, 1))
+
+    def step(self, pixels):
+        state, count = self.state, len(self.state)
+        state[:, 1:] += self.rng.normal(0, SPREAD, (count, 6))
+        state[:, :4] /= np.linalg.norm(state[:, :4], axis=1, keepdims=True)
+        rotations = matrices(*state[:, :4].T).transpose(2, 0, 1)
+        posed = self.points @ rotations.mT + state[:, None, 4:]
+        cost = ((FOCAL * posed[..., :2] / posed[..., 2:] + CENTRE - pixels) ** 2).sum((1, 2)) / 2
+        weights = np.exp(cost.min() - cost)
+        weights /= weights.sum()
+        mean = weights @ state
+        positions = (np.arange(count) + self.rng.random()) / count
+        self.state = state.take(np.searchsorted(weights.cumsum(), positions), axis=0, mode="clip")
+        return matrices(*(mean[:4] / np.linalg.norm(mean[:4])))
+
+
+PEERS = {"NumPy, tuned": TunedNumPyFilter, "NumPy, plain": PlainNumPyFilter}
 
 
 def degrees_from(truth, rotations):
@@ -68,20 +95,14 @@ def degrees_from(truth, rotations):
 
 
 @pytest.mark.parametrize(
-    ("particles", "count", "floor"),
-    [
-        (100, 8, 20),
-        (10_000, 8, 30),
-        (7, 8, None),
-        (1_009, 68, None),
-        (300, 468, None),
-        (200_003, 8, None),
-    ],
+    ("name", "particles", "count", "floor"),
+    [(name, *job) for name in PEERS for job in [(100, 8, 20), (10_000, 8, 30)]]
+    + [("NumPy, tuned", *job, None) for job in [(7, 8), (1_009, 68), (300, 468), (200_003, 8)]],
 )
-def test_step(race, particles, count, floor):
+def test_step(race, name, particles, count, floor):
     points, pixels, truth = filmed_head(count)
     tracker = facsfast.ParticleFilter(points, CAMERA, particles)
-    peer = NumPyFilter(points, particles)
+    peer = PEERS[name](points, particles)
     own_frames, peer_frames = itertools.cycle(pixels), itertools.cycle(pixels)
 
     # Both are random, so they are compared with the truth over a stretch of frames.
@@ -95,12 +116,12 @@ def test_step(race, particles, count, floor):
     race(
         f"Particle step, {particles:,} particles, {count} points",
         lambda: tracker.step(next(own_frames)),
-        {"NumPy": lambda: peer.step(next(peer_frames))},
+        {name: lambda: peer.step(next(peer_frames))},
         lambda pose, rotation: np.testing.assert_allclose(pose.rotation, rotation, atol=0.1),
         floor=floor,
         large=particles > 100_000,
-        # For each particle: 3 pairs of normal values, 5 triangular products, and each point.
-        work=Work(float32=particles * (3 * 45 + 5 * 21 + 110 + 19 * count)),
+        # For each particle: its noise, its move, its rotation and weight, and each point.
+        work=Work(float32=particles * (60 + 80 + 60 + 19 * count)),
     )
 
 

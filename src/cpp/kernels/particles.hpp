@@ -17,11 +17,12 @@ struct AnchoredPoint {
 };
 
 // A parent at x predicts p = x + prediction. Its child is drawn from the Gaussian with covariance
-// V^T V and mean V^T V (W^T W p + pull).
+// V^T V and mean p - gain p + pull.
 struct ParticleStep {
   float prediction[6];
   float prior[36];     // W, lower triangular: whitens the diffusion
   float proposal[36];  // V, lower triangular
+  float gain[36];
   float pull[6];
   float centre[3];  // the anchor's translation
   const AnchoredPoint* points;
@@ -44,10 +45,20 @@ struct WeightedSums {
   float least_cost, weight, offset[6];
 };
 
+// A chunk of parents, and where their children sit along its cumulative weight.
+struct Brood {
+  std::size_t first_parent, end_parent, children;
+  float phase, density;  // a parent's first child is phase + density * the weight before it
+};
+
 struct ParticleKernels {
+  static constexpr std::size_t chunk_size = 512;
+
   // Draws and weighs children [first, end); `first` is a multiple of the widest vector.
   WeightedSums (*propagate)(const ParticleStep& step, const ParticleArrays& arrays,
                             std::size_t first, std::size_t end);
+  // Writes the parent of each of the brood's children.
+  void (*resample)(const Brood& brood, const float* weights, std::int32_t* ancestors);
 
   template <InstructionSet>
   static const ParticleKernels& on();

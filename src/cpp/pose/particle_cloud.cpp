@@ -9,7 +9,7 @@
 namespace facsfast {
 namespace {
 
-constexpr std::size_t chunk_size = 512;
+constexpr std::size_t chunk_size = ParticleKernels::chunk_size;
 
 std::size_t checked_count(std::size_t particles) {
   require(particles >= 1 && particles <= 10'000'000, "n_particles must be from 1 to 10,000,000");
@@ -47,7 +47,7 @@ Offset ParticleCloud::advance(ParticleStep step) {
   const ParticleArrays arrays{parents_.data(), ancestors_.data(), children_.data(), weights_.data(),
                               weights_.size()};
   const auto propagate = active<ParticleKernels>().propagate;
-  const double nanoseconds = 0.3 * static_cast<double>(count_ * (12 + step.point_count));
+  const double nanoseconds = 0.15 * static_cast<double>(count_ * (16 + step.point_count));
   const int threads = threads_for(chunks_.size(), nanoseconds);
   parallel_for(chunks_.size(), threads, [&](std::size_t chunk, std::size_t) {
     const std::size_t first = chunk * chunk_size;
@@ -82,22 +82,12 @@ void ParticleCloud::resample(double total_weight, int threads) {
     const auto child_at = [&](double place) {
       return std::min(static_cast<std::size_t>(static_cast<std::int32_t>(place)), count_);
     };
-    const double step = density * chunks_[chunk].scale;
-    double place = position(chunk);
-    const std::size_t begin = child_at(place), end = child_at(position(chunk + 1));
-    // Each parent marks where its children begin; a childless one is overwritten by the next.
-    // That needs no branch on the weights, which could not be predicted.
-    std::int32_t* ancestors = ancestors_.data();
-    std::fill(ancestors + begin, ancestors + end, 0);
-    const std::size_t first = chunk * chunk_size, last = std::min(first + chunk_size, count_);
-    for (std::size_t parent = first; parent < last && child_at(place) < end; ++parent) {
-      ancestors[child_at(place)] = static_cast<std::int32_t>(parent);
-      place += step * weights_[parent];
-    }
-    std::int32_t parent = 0;
-    for (std::size_t child = begin; child < end; ++child) {
-      ancestors[child] = parent = std::max(parent, ancestors[child]);
-    }
+    const std::size_t begin = child_at(position(chunk)), first = chunk * chunk_size;
+    const Brood brood{first, std::min(first + chunk_size, count_),
+                      child_at(position(chunk + 1)) - begin,
+                      static_cast<float>(position(chunk) - static_cast<double>(begin)),
+                      static_cast<float>(density * chunks_[chunk].scale)};
+    active<ParticleKernels>().resample(brood, weights_.data(), ancestors_.data() + begin);
   });
 }
 

@@ -161,7 +161,9 @@ class ParticleFilter::Track {
     narrow(prediction, step.prediction);
     narrow(prior, step.prior);
     narrow(proposal, step.proposal);
-    narrow(evidence * fit_.minimum, step.pull);
+    const Mat6 gain = product(gram(proposal), evidence);
+    narrow(gain, step.gain);
+    narrow(gain * fit_.minimum, step.pull);
     narrow(fit_.anchor.translation, step.centre);
     step.points = fit_.points.data();
     step.point_count = observation.count();
@@ -175,7 +177,7 @@ class ParticleFilter::Track {
       pose_ = fit_.anchor;
     }
     gap_ = 0;
-    return {mean, gram(proposal) * (evidence * (mean - prediction))};
+    return {mean, gain * (mean - prediction)};
   }
 
   void coast() {

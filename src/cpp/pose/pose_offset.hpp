@@ -36,6 +36,18 @@ inline Mat6 plus_diagonal(Mat6 m, double value) {
   return m;
 }
 
+inline Mat6 product(const Mat6& a, const Mat6& b) {
+  Mat6 sums{};
+#pragma GCC unroll 6
+  for (std::size_t i = 0; i < 6; ++i) {
+#pragma GCC unroll 6
+    for (std::size_t k = 0; k < 6; ++k) {
+      for (std::size_t j = 0; j < 6; ++j) sums[6 * i + j] += a[6 * i + k] * b[6 * k + j];
+    }
+  }
+  return sums;
+}
+
 // The lower triangular W with W m W^T = I, for a positive definite m. So m^-1 = W^T W.
 inline Mat6 whitener(const Mat6& m) {
   // Gaussian elimination, with the same row operations applied to I.
@@ -60,7 +72,7 @@ inline Mat6 whitener(const Mat6& m) {
 
 // W^T W, for a lower triangular W.
 inline Mat6 gram(const Mat6& w) {
-  Mat6 product;
+  Mat6 sums;
 #pragma GCC unroll 6
   for (std::size_t i = 0; i < 6; ++i) {
 #pragma GCC unroll 6
@@ -68,10 +80,10 @@ inline Mat6 gram(const Mat6& w) {
       double sum = 0;
 #pragma GCC unroll 6
       for (std::size_t k = i; k < 6; ++k) sum += w[6 * k + i] * w[6 * k + j];
-      product[6 * i + j] = product[6 * j + i] = sum;
+      sums[6 * i + j] = sums[6 * j + i] = sum;
     }
   }
-  return product;
+  return sums;
 }
 
 }  // namespace facsfast
