@@ -4,6 +4,7 @@ project(facsfast LANGUAGES CXX)
 option(FACSFAST_PYTHON "Build the Python extension" OFF)
 option(FACSFAST_OPENMP "Use OpenMP where the compiler has it" ON)
 option(FACSFAST_WARNINGS "Compile with strict warnings, as errors" OFF)
+set(FACSFAST_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 set(FACSFAST_LANDMARK_MODELS "download" CACHE STRING
     "Source of the landmark models: download, none, or a folder that holds them")
 
@@ -18,6 +19,10 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 if(FACSFAST_WARNINGS)
   add_compile_options(-Wall -Wextra -Wshadow -Werror)
+endif()
+if(FACSFAST_SANITIZE)
+  add_compile_options(-fsanitize=${FACSFAST_SANITIZE} -fno-sanitize-recover=all -g1)
+  add_link_options(-fsanitize=${FACSFAST_SANITIZE})
 endif()
 
 if(FACSFAST_PYTHON)

@@ -10,7 +10,9 @@ CPP := $(shell find src/cpp -name '*.[ch]pp')
 # The build tools stay in the environment, so that a rebuild compiles only what changed.
 BUILD_TOOLS := import tomllib; print(*tomllib.load(open("pyproject.toml", "rb"))["build-system"]["requires"], sep="\n")
 
-.PHONY: run test lint stubs model accuracy speed
+INSTALL := PATH="$(abspath $(BIN)):$$PATH" $(BIN)/pip install --quiet --no-build-isolation --check-build-dependencies
+
+.PHONY: run test sanitize lint stubs model bench accuracy speed
 
 run: $(VENV)/installed
 ifndef VIDEO
@@ -23,6 +25,15 @@ endif
 
 test: $(VENV)/installed
 	$(BIN)/python -m pytest
+
+# Python itself is not instrumented, so the runtimes load first and its leaks are ignored.
+sanitize: $(VENV)/installed
+	$(INSTALL) --no-deps --upgrade --target build/sanitized/site . -C build-dir=build/sanitized/objects \
+	  -C cmake.define.FACSFAST_SANITIZE=address,undefined -C cmake.define.FACSFAST_LANDMARK_MODELS=none \
+	  -C install.strip=false
+	PYTHONPATH=build/sanitized/site PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
+	  LD_PRELOAD="$$($(CXX) -print-file-name=libasan.so) $$($(CXX) -print-file-name=libstdc++.so)" \
+	  $(BIN)/python -m pytest --capture=sys -m "not whole_program"
 
 lint: $(VENV)/installed $(VENV)/linters
 	$(BIN)/ruff check .
@@ -40,6 +51,9 @@ stubs: $(VENV)/installed $(VENV)/linters
 model: $(VENV)/installed
 	$(BIN)/python -m facsfast.training "$${FACSFAST_DATA:?see docs/development.md}" -o src/facsfast/models/shipped.facsfast
 
+bench: $(VENV)/installed $(VENV)/peers
+	$(BIN)/python -m pytest benchmarks --benchmark-quiet $(BENCH_FLAGS)
+
 accuracy: $(VENV)/installed
 	$(BIN)/python benchmarks/accuracy.py
 
@@ -53,12 +67,16 @@ $(VENV)/tools: pyproject.toml
 	touch $@
 
 $(VENV)/installed: $(VENV)/tools $(SOURCES)
-	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/pip install --quiet --no-build-isolation --check-build-dependencies ".[test]" \
+	$(INSTALL) ".[test]" \
 	  -C build-dir=build/python -C cmake.define.CMAKE_EXPORT_COMPILE_COMMANDS=ON $(BUILD_FLAGS)
 	touch $@
 
 $(VENV)/linters: $(VENV)/tools
 	$(BIN)/pip install --quiet --group lint
+	touch $@
+
+$(VENV)/peers: $(VENV)/installed
+	$(BIN)/pip install --quiet --group bench
 	touch $@
 
 # It needs NumPy 1, so it cannot share an environment.
