@@ -76,8 +76,8 @@ void square_distances(std::size_t dimensions, const double* centres, std::size_t
   }
 }
 
-void tabulate(RbfBasis basis, std::size_t dimensions, const double* centres, std::size_t count,
-              Rows<const double> points, std::size_t width, double* table) {
+// Replaces each r^2 by phi(r), in as many whole vectors as `size` holds.
+void apply(RbfBasis basis, double* values, std::size_t size) {
   using enum RbfBasis;
   static constexpr decltype(&apply_basis<linear>) bases[] = {apply_basis<linear>,
                                                              apply_basis<thin_plate>,
@@ -88,8 +88,21 @@ void tabulate(RbfBasis basis, std::size_t dimensions, const double* centres, std
                                                              apply_basis<multiquadric>,
                                                              apply_basis<inverse_multiquadric>,
                                                              apply_basis<inverse_quadratic>};
+  bases[static_cast<std::size_t>(basis)](values, size);
+}
+
+void tabulate(RbfBasis basis, std::size_t dimensions, const double* centres, std::size_t count,
+              Rows<const double> points, std::size_t width, double* table) {
   square_distances(dimensions, centres, count, points, width, table);
-  bases[static_cast<std::size_t>(basis)](table, count * width);
+  apply(basis, table, count * width);
+}
+
+// One column of a table of `rows` rows, from row `first`. Lanes past the end repeat the last.
+[[gnu::always_inline]] inline Doubles load_column(const double* column, std::size_t row_step, std::size_t first, std::size_t rows) {
+  return [&]<std::size_t... lane>(std::index_sequence<lane...>) {
+    if (first + lanes <= rows) return Doubles(column[(first + lane) * row_step]...);
+    return Doubles(column[least(first + lane, rows - 1) * row_step]...);
+  }(std::make_index_sequence<lanes>{});
 }
 
 // Up to panel_width queries, side by side. Their terms are tabulated a block at a time.
@@ -98,15 +111,13 @@ class QueryTile {
   QueryTile(const RbfTermsView& terms, const double* queries, std::size_t size, double* scratch)
       : terms_(terms),
         size_(size),
-        width_((size + lanes - 1) / lanes * lanes),
+        width_(size == 1 ? 1 : (size + lanes - 1) / lanes * lanes),
         radial_(scratch),
         polynomial_(scratch + terms.dimensions * panel_width) {
     const std::size_t dimensions = terms.dimensions;
     for (std::size_t axis = 0; axis < dimensions; ++axis) {
       for (std::size_t i = 0; i < width_; i += lanes) {
-        const Doubles x = [&]<std::size_t... lane>(std::index_sequence<lane...>) {
-          return Doubles(queries[least(i + lane, size - 1) * dimensions + axis]...);
-        }(std::make_index_sequence<lanes>{});
+        const Doubles x = load_column(queries + axis, dimensions, i, size);
         (x * terms.epsilon).store_aligned(radial_ + axis * panel_width + i);
         ((x - terms.shift[axis]) / terms.scale[axis])
             .store_aligned(polynomial_ + axis * panel_width + i);
@@ -116,27 +127,19 @@ class QueryTile {
 
   // Many outputs fill the lanes themselves and are summed in place. The few that remain are summed
   // with queries in the lanes, and transposed.
-  void evaluate(const RbfCoefficients& coefficients, double* out) {
-    const auto multiply = CholeskyKernels::on<simd::target>().multiply;
-    const std::size_t total = terms_.count + terms_.monomials, outputs = coefficients.outputs;
+  void evaluate(const double* coefficients, std::size_t outputs, double* out) {
+    const std::size_t total = terms_.count + terms_.monomials;
     const std::size_t few = outputs % lanes, many = outputs - few;
-    const std::ptrdiff_t down = step(coefficients.term_step), width = step(width_);
+    const std::ptrdiff_t down = step(outputs), width = step(width_);
     alignas(Doubles) double sums[lanes * panel_width];
     for (std::size_t first = 0; first < total; first += block) {
       const std::size_t depth = least(block, total - first);
       const Into into = first == 0 ? Into::assign : Into::add;
-      const auto weights = [&](std::size_t output) {
-        return coefficients.data + first * coefficients.term_step +
-               output / panel_width * coefficients.panel_step + output % panel_width;
-      };
+      const double* weights = coefficients + first * outputs;
       tabulate_terms(first, first + depth);
-      for (std::size_t left = 0; left < many; left += panel_width) {
-        multiply({table_, 1, width}, {weights(left), down}, into, {out + left, step(outputs)},
-                 size_, depth, least(panel_width, many - left));
-      }
+      if (many > 0) sum_many(weights, depth, outputs, into, out);
       if (few > 0) {
-        multiply({weights(many), 1, down}, {table_, width}, into, {sums, panel_width}, few, depth,
-                 width_);
+        kernels_.multiply({weights + many, 1, down}, {table_, width}, into, {sums, panel_width}, few, depth, width_);
       }
     }
     for (std::size_t output = 0; output < few; ++output) {
@@ -149,9 +152,46 @@ class QueryTile {
  private:
   static constexpr std::size_t block = 96;  // 18 kB, within the first-level cache
 
+  void sum_many(const double* weights, std::size_t depth, std::size_t outputs, Into into, double* out) const {
+    const Strided table{table_, 1, step(width_)};
+    const std::ptrdiff_t down = step(outputs);
+    if (outputs % 128 != 0 || size_ <= lanes) {
+      return kernels_.multiply(table, {weights, down}, into, {out, down}, size_, depth, outputs / lanes * lanes);
+    }
+    // Rows a multiple of 1 kB apart would evict each other from the cache before their next use.
+    alignas(Doubles) double panel[block * panel_width];
+    for (std::size_t left = 0; left < outputs; left += panel_width) {
+      const std::size_t columns = least(panel_width, outputs - left);
+      for (std::size_t k = 0; k < depth; ++k) {
+        for (std::size_t j = 0; j < panel_width; j += lanes) {
+          if (j < columns) Doubles::load_unaligned(weights + k * outputs + left + j).store_aligned(panel + k * panel_width + j);
+        }
+      }
+      kernels_.multiply(table, {panel, panel_width}, into, {out + left, down}, size_, depth, columns);
+    }
+  }
+
+  // A query alone would leave all lanes but one idle, so here the centres fill them.
+  void tabulate_for_one(const double* centres, std::size_t count) {
+    const std::size_t dimensions = terms_.dimensions;
+    for (std::size_t i = 0; i < count; i += lanes) {
+      Doubles sum(0.0);
+      for (std::size_t axis = 0; axis < dimensions; ++axis) {
+        const Doubles offset = load_column(centres + axis, dimensions, i, count) - radial_[axis * panel_width];
+        sum = xsimd::fma(offset, offset, sum);
+      }
+      sum.store_aligned(table_ + i);
+    }
+    apply(terms_.basis, table_, count + lanes - 1);
+    // The sums read a whole vector from each term on.
+    Doubles(0.0).store_unaligned(table_ + count);
+  }
+
   void tabulate_terms(std::size_t first, std::size_t end) {
     const std::size_t count = terms_.count, dimensions = terms_.dimensions;
-    if (first < count) {
+    if (first < count && size_ == 1) {
+      tabulate_for_one(terms_.centres + first * dimensions, least(end, count) - first);
+    } else if (first < count) {
       tabulate(terms_.basis, dimensions, terms_.centres + first * dimensions,
                least(end, count) - first, {radial_, panel_width}, width_, table_);
     }
@@ -162,22 +202,23 @@ class QueryTile {
         for (std::size_t k = 0; k < terms_.degree && axes[k] < dimensions; ++k) {
           product *= Doubles::load_aligned(polynomial_ + axes[k] * panel_width + i);
         }
-        product.store_aligned(table_ + (term - first) * width_ + i);
+        product.store_unaligned(table_ + (term - first) * width_ + i);
       }
     }
   }
 
+  const CholeskyKernels& kernels_ = CholeskyKernels::on<simd::target>();
   const RbfTermsView& terms_;
   std::size_t size_, width_;
   double *radial_, *polynomial_;  // dimensions x panel_width: the queries as each kind sees them
   alignas(Doubles) double table_[block * panel_width];
 };
 
-void evaluate(const RbfTermsView& terms, const RbfCoefficients& coefficients, const double* queries,
-              std::size_t size, double* out, double* scratch) {
+void evaluate(const RbfTermsView& terms, const double* coefficients, std::size_t outputs,
+              const double* queries, std::size_t size, double* out, double* scratch) {
   for (std::size_t i = 0; i < size; i += panel_width) {
     QueryTile(terms, queries + i * terms.dimensions, least(panel_width, size - i), scratch)
-        .evaluate(coefficients, out + i * coefficients.outputs);
+        .evaluate(coefficients, outputs, out + i * outputs);
   }
 }
 

@@ -19,12 +19,6 @@ struct RbfTermsView {
   const std::size_t* factors;   // monomials x degree: axes to multiply, padded with `dimensions`
 };
 
-// Terms x outputs. Each panel_width outputs start `panel_step` after the last.
-struct RbfCoefficients {
-  const double* data;
-  std::size_t outputs, term_step, panel_step;
-};
-
 struct RbfKernels {
   // table: count x width, from each centre (count x dimensions) to each point (dimensions x width).
   // `table` is aligned and `width` is padded.
@@ -33,9 +27,9 @@ struct RbfKernels {
   // The same with phi of each distance.
   void (*tabulate)(RbfBasis basis, std::size_t dimensions, const double* centres, std::size_t count,
                    Rows<const double> points, std::size_t width, double* table);
-  // queries: size x dimensions; out: size x outputs;
+  // coefficients: terms x outputs; queries: size x dimensions; out: size x outputs;
   // scratch: 2 dimensions x panel_width, aligned.
-  void (*evaluate)(const RbfTermsView& terms, const RbfCoefficients& coefficients,
+  void (*evaluate)(const RbfTermsView& terms, const double* coefficients, std::size_t outputs,
                    const double* queries, std::size_t size, double* out, double* scratch);
 
   template <InstructionSet>

@@ -1,6 +1,6 @@
 // phi(r) from r^2, for each basis. Only kernel source files include it.
 //
-// The logarithm and the exponential are long chains of dependent steps, so each step is taken on
+// These functions are long chains of dependent steps, so each step is taken on
 // several vectors at once.
 #pragma once
 
@@ -27,7 +27,7 @@ template <std::size_t N, std::size_t Terms>
 
 // x log(x) / 2, within 3 ulp. The logarithm of zero comes out near -709, so it needs no branch.
 template <std::size_t N>
-[[gnu::always_inline]] inline void thin_plate(Doubles (&x)[N]) {
+[[gnu::always_inline]] inline void half_x_log_x(Doubles (&x)[N]) {
   using Bits = Batch<std::uint64_t>;
   constexpr std::uint64_t one = 0x3ff0000000000000, root_half = 0x3fe6a09e667f3bcd;
   constexpr std::uint64_t fraction = 0x000fffffffffffff, two_to_52 = 0x4330000000000000;
@@ -86,19 +86,61 @@ template <std::size_t N>
   }
 }
 
-template <RbfBasis Basis, std::size_t N>
-[[gnu::always_inline]] inline void phi(Doubles (&squares)[N]) {
-  for (Doubles& x : squares) {
-    if constexpr (Basis == RbfBasis::linear) x = -xsimd::sqrt(x);
-    if constexpr (Basis == RbfBasis::cubic) x *= xsimd::sqrt(x);
-    if constexpr (Basis == RbfBasis::quintic) x = -x * x * xsimd::sqrt(x);
-    if constexpr (Basis == RbfBasis::multiquadric) x = -xsimd::sqrt(x + 1.0);
-    if constexpr (Basis == RbfBasis::inverse_multiquadric) x = 1.0 / xsimd::sqrt(x + 1.0);
-    if constexpr (Basis == RbfBasis::inverse_quadratic) x = 1.0 / (x + 1.0);
-    if constexpr (Basis == RbfBasis::exponential) x = xsimd::sqrt(x);
+// The square root of x >= 0 within 0.51 ulp, or with Reciprocal, 1 / sqrt(x) within 1 ulp. Where
+// multiply-adds are fused, a dozen of them are quicker than the divider.
+template <bool Reciprocal, std::size_t N>
+[[gnu::always_inline]] inline void root(Doubles (&x)[N]) {
+  if constexpr (target == InstructionSet::baseline) {
+    for (Doubles& one : x) one = Reciprocal ? 1.0 / xsimd::sqrt(one) : xsimd::sqrt(one);
+  } else {
+    // Halving the exponent gives 1 / sqrt(x) within 3.5%. Goldschmidt's steps square that error.
+    constexpr std::uint64_t guess = 0x5fe6eb50c7b537a9, halve = std::uint64_t{1} << 52U;
+    Doubles whole[N], half_inverse[N];
+    for (std::size_t v = 0; v < N; ++v) {
+      const auto bits = Batch<std::uint64_t>(guess) - (xsimd::bitwise_cast<std::uint64_t>(x[v]) >> 1);
+      whole[v] = x[v] * xsimd::bitwise_cast<double>(bits);
+      half_inverse[v] = xsimd::bitwise_cast<double>(bits - halve);
+    }
+#pragma GCC unroll 3
+    for (int pass = 0; pass < 3; ++pass) {
+      for (std::size_t v = 0; v < N; ++v) {
+        const Doubles error = xsimd::fnma(whole[v], half_inverse[v], Doubles(0.5));
+        whole[v] = xsimd::fma(whole[v], error, whole[v]);
+        half_inverse[v] = xsimd::fma(half_inverse[v], error, half_inverse[v]);
+      }
+    }
+    // Newton's step, from x itself, also removes the rounding errors of those steps.
+    for (std::size_t v = 0; v < N; ++v) {
+      const Doubles inverse = half_inverse[v] + half_inverse[v];
+      x[v] = Reciprocal ? xsimd::fma(inverse, xsimd::fnma(x[v] * inverse, half_inverse[v], Doubles(0.5)), inverse)
+                        : xsimd::fma(xsimd::fnma(whole[v], whole[v], x[v]), half_inverse[v], whole[v]);
+    }
   }
-  if constexpr (Basis == RbfBasis::thin_plate) thin_plate(squares);
-  if constexpr (Basis == RbfBasis::exponential || Basis == RbfBasis::gaussian) decay(squares);
+}
+
+// Replaces each r^2 by phi(r).
+template <RbfBasis Basis, std::size_t N>
+[[gnu::always_inline]] inline void phi(Doubles (&x)[N]) {
+  using enum RbfBasis;
+  if constexpr (Basis == thin_plate) {
+    half_x_log_x(x);
+  } else if constexpr (Basis == gaussian || Basis == exponential) {
+    for (Doubles& one : x) one = Basis == gaussian ? one : xsimd::sqrt(one);
+    decay(x);
+  } else if constexpr (Basis == inverse_quadratic) {
+    for (Doubles& one : x) one = 1.0 / (one + 1.0);
+  } else {
+    constexpr bool shifted = Basis == multiquadric || Basis == inverse_multiquadric;
+    Doubles r[N];
+    for (std::size_t v = 0; v < N; ++v) r[v] = shifted ? x[v] + 1.0 : x[v];
+    root<Basis == inverse_multiquadric>(r);
+    for (std::size_t v = 0; v < N; ++v) {
+      if constexpr (Basis == linear || Basis == multiquadric) x[v] = -r[v];
+      if constexpr (Basis == inverse_multiquadric) x[v] = r[v];
+      if constexpr (Basis == cubic) x[v] *= r[v];
+      if constexpr (Basis == quintic) x[v] *= -x[v] * r[v];
+    }
+  }
 }
 
 }  // namespace FACSFAST_TARGET

@@ -71,7 +71,7 @@ void RbfFitter::require_distinct(const RbfData& data, std::span<const std::size_
   });
   if (repeat == order.end()) return;
   const auto name = [&](std::size_t i) { return std::to_string(names.empty() ? i : names[i]); };
-  throw SingularSystem("centres " + name(repeat[0]) + " and " + name(repeat[1]) +
+  throw SingularSystem("Singular matrix: centres " + name(repeat[0]) + " and " + name(repeat[1]) +
                        " are the same point: remove one, or add smoothing");
 }
 
@@ -81,7 +81,7 @@ void RbfFitter::require_rank() const {
   const std::span kept = system_.anchors().kept();
   const bool flat = kept.size() <= dimensions || kept[dimensions] != dimensions;
   if (!flat && system_.anchors().first_exact_dependence() >= wanted) return;
-  throw SingularSystem("the polynomial term does not have full column rank (" +
+  throw SingularSystem("Singular matrix: the polynomial term does not have full column rank (" +
                        std::to_string(system_.rank()) + "/" + std::to_string(wanted) + "): " +
                        (flat ? "centres must include " + std::to_string(dimensions + 1) +
                                    " points that span their space, not all on one line or plane"
@@ -91,18 +91,19 @@ void RbfFitter::require_rank() const {
 // Each term of a sum is rounded on its own, so the errors add up as a root of squares.
 void RbfFitter::estimate_misses(std::span<const double> coefficients) {
   const double magnitude = system_.magnitude() > 0 ? system_.magnitude() : 1;
-  noise_.assign(outputs_, 0.0);
+  units_.resize(outputs_);  // keep the squares in range
+  std::ranges::transform(quality_.largest, units_.begin(), [](double x) { return 1 / (x + 1e-300); });
   for (std::size_t i = 0; i < terms_.size(); ++i) {
     const double size = i < terms_.count() ? magnitude : 1;
     for (std::size_t j = 0; j < outputs_; ++j) {
-      const double term = size * coefficients[i * outputs_ + j];
+      const double term = size * coefficients[i * outputs_ + j] * units_[j];
       noise_[j] += term * term;
     }
   }
   find_largest(coefficients.first(terms_.count() * outputs_), outputs_, quality_.misses);
   const double worst_row = std::max(1.0, system_.largest_magnitude() / magnitude);
   for (std::size_t j = 0; j < outputs_; ++j) {
-    noise_[j] = rounding * std::sqrt(noise_[j]);
+    noise_[j] = rounding * std::sqrt(noise_[j]) / units_[j];
     quality_.misses[j] = std::min(infinity, worst_row * noise_[j] + ridge_ * quality_.misses[j]);
   }
 }
@@ -149,12 +150,19 @@ void RbfFitter::refine(const RbfData& data, std::span<double> coefficients) {
   }
 }
 
-// Rounding moves the eigenvalues by root n to n / 4 times an element's own error. A large system
-// starts with the least of these ridges, since a late breakdown would double its cost.
+// Rounding moves the eigenvalues by root n times an element's own error, and by up to about n / 4
+// times it with the smoother bases. A large system starts with such a ridge, since a late breakdown
+// would double its cost.
 bool RbfFitter::factorize(const RbfData& data, std::span<const std::size_t> names) {
+  if (!system_.suits_cholesky()) {
+    require_distinct(data, names);
+    return false;
+  }
   const auto count = static_cast<double>(terms_.count());
-  const double error = rounding * system_.magnitude(), least_ridge = std::sqrt(count) * error;
-  ridge_ = count > 150 && !has_many_outputs() ? least_ridge : 0;
+  const double error = rounding * system_.magnitude();
+  const double least = std::sqrt(count) * error, usual = std::max(least, count / 4 * error);
+  const bool smooth = terms_.family().basis >= RbfBasis::gaussian;
+  ridge_ = count <= 150 || has_many_outputs() ? 0 : smooth ? usual : least;
   double pivot = system_.factorize(ridge_);
   // A repeated centre leaves a pivot that is only rounding error.
   if (!(pivot > 1e-9 * system_.magnitude()) || system_.releases_conditions()) {
@@ -162,7 +170,7 @@ bool RbfFitter::factorize(const RbfData& data, std::span<const std::size_t> name
   }
   if (pivot == 0 && std::ranges::min(data.smoothing) < 0) return false;
   for (int attempt = 0; attempt < 4 && pivot == 0; ++attempt) {
-    ridge_ = std::max({4 * ridge_, least_ridge, count / 4 * error});
+    ridge_ = std::max(4 * ridge_, usual);
     pivot = system_.factorize(ridge_);
   }
   return pivot > 0;
@@ -199,7 +207,7 @@ void RbfFitter::fit(const RbfData& data, std::span<double> coefficients,
     adopt_trial(data, coefficients);
   }
   if (std::ranges::max(quality_.misses) == infinity) {
-    throw SingularSystem("the system is singular, or too ill-conditioned to solve in float64");
+    throw SingularSystem("Singular matrix, or one too ill-conditioned to solve in float64");
   }
 }
 

@@ -70,7 +70,7 @@ class RbfFitter {
   double flatness_, ridge_ = 0;
   std::size_t outputs_ = 0;
   RbfQuality quality_;
-  std::vector<double> trial_, residuals_, trial_misses_, noise_;
+  std::vector<double> trial_, residuals_, trial_misses_, noise_, units_;
 };
 
 }  // namespace facsfast

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "runtime/parallel.hpp"
 
@@ -26,13 +27,23 @@ int least_degree(RbfBasis basis) {
 }  // namespace
 
 RbfSystem::RbfSystem(const RbfTerms& terms)
-    : terms_(terms),
-      monomials_(terms.family().dimensions,
-                 std::max(terms.family().degree, least_degree(terms.family().basis))) {}
+    : terms_(terms), monomials_(terms.family().dimensions, terms.family().degree) {}
+
+// In many dimensions the least degree has too many monomials to be worth adding.
+void RbfSystem::choose_degree() {
+  const RbfFamily& family = terms_.family();
+  const int least = least_degree(family.basis);
+  double monomials = 1;
+  for (int k = 1; k <= least; ++k) monomials *= static_cast<double>(family.dimensions) / k + 1;
+  suits_cholesky_ = family.degree >= least || 3 * monomials <= static_cast<double>(count_);
+  if (family.degree < least) {
+    monomials_ = Monomials(family.dimensions, suits_cholesky_ ? least : family.degree);
+  }
+}
 
 void RbfSystem::prepare(std::span<const double> centres, std::span<const double> smoothing,
                         double tolerance) {
-  count_ = terms_.count();
+  if (std::exchange(count_, terms_.count()) != terms_.count()) choose_degree();
   const auto anchor = [&](std::span<const double> preference) {
     anchors_.choose(terms_, monomials_, centres, preference, tolerance);
     smoothing_.resize(count_);

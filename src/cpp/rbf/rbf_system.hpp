@@ -37,6 +37,7 @@ class RbfSystem {
 
   const Anchors& anchors() const { return anchors_; }
   std::size_t rank() const { return rank_; }  // of P
+  bool suits_cholesky() const { return suits_cholesky_; }
   bool releases_conditions() const { return rank_ < anchors_.size(); }
   // The typical size of what is added up to make an element. Rounding errors are relative to it.
   double magnitude() const { return magnitude_; }
@@ -44,6 +45,7 @@ class RbfSystem {
   double largest_magnitude() const { return std::max(magnitude_, largest_); }
 
  private:
+  void choose_degree();
   void arrange();
   void tabulate_anchors(double ridge);
   void fill(std::size_t top, std::size_t rows, std::size_t left, double ridge, double* cells) const;
@@ -58,7 +60,7 @@ class RbfSystem {
   Anchors anchors_;
   PackedCholesky cholesky_;
   PivotedLu lu_;  // of the whole system if pivoted_, else of the released conditions
-  bool pivoted_ = false;
+  bool suits_cholesky_ = false, pivoted_ = false;
   std::size_t count_ = 0, rank_ = 0;
   double magnitude_ = 0, largest_ = 0;
   std::vector<double> preference_;

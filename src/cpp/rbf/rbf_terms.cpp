@@ -11,22 +11,6 @@
 #include "runtime/parallel.hpp"
 
 namespace facsfast {
-namespace {
-
-// Long rows would be read a few elements at a time, which caches serve badly.
-AlignedVector<double> in_panels(std::span<const double> rows, std::size_t columns) {
-  const std::size_t count = rows.size() / columns;
-  AlignedVector<double> panels((columns + panel_width - 1) / panel_width * panel_width * count);
-  for (std::size_t i = 0; i < count; ++i) {
-    for (std::size_t left = 0; left < columns; left += panel_width) {
-      std::copy_n(&rows[i * columns + left], std::min(panel_width, columns - left),
-                  &panels[left * count + i * panel_width]);
-    }
-  }
-  return panels;
-}
-
-}  // namespace
 
 Monomials::Monomials(std::size_t dimensions, int degree)
     : degree_(static_cast<std::size_t>(std::max(degree, 0))) {
@@ -91,12 +75,6 @@ bool RbfTerms::sum(std::span<const double> coefficients, std::span<const double>
                           scale_.data(),     monomials_.factors()};
   const auto kernel = active<RbfKernels>().evaluate;
   const std::size_t points = queries.size() / dimensions;
-  RbfCoefficients weights{coefficients.data(), outputs, outputs, panel_width};
-  AlignedVector<double> panels;
-  if (outputs > 4 * panel_width && points > 4 * panel_width) {
-    panels = in_panels(coefficients, outputs);
-    weights = {panels.data(), outputs, panel_width, size() * panel_width};
-  }
   const double each = static_cast<double>(size() + 8) *
                       (0.2 + 0.02 * static_cast<double>(dimensions + outputs));  // nanoseconds
   const std::size_t chunk = panel_width * (1 + static_cast<std::size_t>(500 / each));
@@ -108,7 +86,7 @@ bool RbfTerms::sum(std::span<const double> coefficients, std::span<const double>
     alignas(widest_vector_bytes) double stack[2 * dimensions_on_stack * panel_width];
     AlignedVector<double> heap(dimensions > dimensions_on_stack ? 2 * dimensions * panel_width : 0);
     const std::size_t first = task * chunk, rows = std::min(chunk, points - first);
-    kernel(view, weights, &queries[first * dimensions], rows, &out[first * outputs],
+    kernel(view, coefficients.data(), outputs, &queries[first * dimensions], rows, &out[first * outputs],
            heap.empty() ? stack : heap.data());
     if (!all_finite(&queries[first * dimensions], rows * dimensions) ||
         !all_finite(&out[first * outputs], rows * outputs))

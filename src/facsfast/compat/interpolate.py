@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
 
 _NUMPY = array_namespace(np.empty(0))
-_PLAIN = (np.ndarray, float, int)
 _powers = lru_cache(maxsize=64)(_monomial_powers)
 
 
@@ -61,6 +60,8 @@ class RBFInterpolator(scipy.interpolate.RBFInterpolator):
         degree: int | None = None,
     ) -> None:
         arguments = (y, d, neighbors, smoothing, kernel, epsilon, degree)
+        for stale in "_points", "_tree":
+            vars(self).pop(stale, None)
         if not self._accept(*arguments):
             super().__init__(*arguments)
         elif neighbors is None:
@@ -78,8 +79,7 @@ class RBFInterpolator(scipy.interpolate.RBFInterpolator):
         self, y: Any, d: Any, neighbors: Any, smoothing: Any, kernel: Any, epsilon: Any, degree: Any
     ) -> bool:
         """Sets the attributes. False if SciPy should take the arguments, usually to refuse them."""
-        plain = type(y) in _PLAIN and type(d) in _PLAIN and type(smoothing) in _PLAIN
-        if not plain and array_namespace(y, d, smoothing) is not _NUMPY:
+        if array_namespace(y, d, smoothing) is not _NUMPY:
             return False
         y, d = np.array(y, np.float64, order="C"), np.asarray(d)
         if y.ndim != 2 or d.shape[:1] != y.shape[:1] or not (y.size and d.size):

@@ -16,7 +16,7 @@
 namespace facsfast {
 
 // phi(r) = -r, r^2 log r, r^3, exp(-r), exp(-r^2), -r^5, -sqrt(1 + r^2), 1 / sqrt(1 + r^2),
-// 1 / (1 + r^2).
+// 1 / (1 + r^2). The smoother ones come last, from `gaussian` on.
 enum class RbfBasis {
   linear,
   thin_plate,
@@ -52,8 +52,7 @@ class Rbf {
   Rbf(std::span<const double> centres, std::size_t dimensions, std::span<const double> values,
       RbfSettings settings = {});
 
-  // queries: m x dimensions, finite; out: m x outputs. Allocates nothing for up to 32 dimensions
-  // and 96 outputs.
+  // queries: m x dimensions, finite; out: m x outputs. Allocates nothing in up to 32 dimensions.
   void evaluate(std::span<const double> queries, std::span<double> out) const;
 
   std::size_t dimensions() const { return dimensions_; }
