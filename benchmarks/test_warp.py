@@ -130,7 +130,9 @@ def ripple(xy):
 
 MAPS = {
     "a mesh": lambda shape: transform.PiecewiseAffineTransform.from_estimate(*landmarks(shape, 68)),
-    "a polynomial": lambda shape: transform.PolynomialTransform.from_estimate(*landmarks(shape, 30)),
+    "a polynomial": lambda shape: transform.PolynomialTransform.from_estimate(
+        *landmarks(shape, 30)
+    ),
     "a function": lambda shape: ripple,
     "listed coordinates": lambda shape: transform.warp_coords(turn(shape), shape),
 }

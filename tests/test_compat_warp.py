@@ -60,7 +60,9 @@ def upstream(image, inverse_map, **options):
         return transform.warp(image, inverse_map, **options)
     # Upstream's symmetric spline misses the samples of a short line; its periodic one is exact.
     axes = len(inverse_map) if np.shape(inverse_map) not in ((), (3, 3)) else 2
-    period = np.pad(image, [(0, n * (axis < axes)) for axis, n in enumerate(image.shape)], "symmetric")
+    period = np.pad(
+        image, [(0, n * (axis < axes)) for axis, n in enumerate(image.shape)], "symmetric"
+    )
     size = options.get("output_shape") or image.shape
     return transform.warp(period, inverse_map, **options | {"mode": "wrap", "output_shape": size})
 
@@ -123,7 +125,9 @@ def test_a_position_halfway_between_pixels_rounds_as_upstream(instruction_set, m
 def test_a_mask_stays_a_mask(cval):
     mask = np.random.default_rng(0).random((9, 20)) > 0.5
     shift = transform.AffineTransform(translation=(2.5, -1))
-    assert_array_equal(warp(mask, shift, cval=cval), transform.warp(mask, shift, cval=cval), strict=True)
+    assert_array_equal(
+        warp(mask, shift, cval=cval), transform.warp(mask, shift, cval=cval), strict=True
+    )
 
 
 @pytest.mark.parametrize("order", [0, 1, 3])

@@ -14,7 +14,8 @@ std::size_t place_among(std::string_view name, const char* argument,
     if (!listed.empty()) listed += &known + 1 == names.end() ? " or " : ", ";
     listed += known;
   }
-  throw py::value_error(std::string(argument) + " must be " + listed + ", not '" + std::string(name) + "'");
+  throw py::value_error(std::string(argument) + " must be " + listed + ", not '" +
+                        std::string(name) + "'");
 }
 
 Camera camera_from(py::handle camera_matrix) {

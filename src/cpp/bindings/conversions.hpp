@@ -18,7 +18,8 @@ std::size_t place_among(std::string_view name, const char* argument,
 
 // `names` are in the order of the enumerators.
 template <class Enum>
-Enum named(std::string_view name, const char* argument, std::initializer_list<std::string_view> names) {
+Enum named(std::string_view name, const char* argument,
+           std::initializer_list<std::string_view> names) {
   return static_cast<Enum>(place_among(name, argument, names));
 }
 

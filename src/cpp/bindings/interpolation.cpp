@@ -34,9 +34,11 @@ OwnedMap listed(py::handle positions) {
     array = input<double>(array, "inverse_map");
   }
   require_shape(array, "inverse_map", Shape(3, any_length));
-  const std::array strides{element_stride(array, 0), element_stride(array, 1), element_stride(array, 2)};
+  const std::array strides{element_stride(array, 0), element_stride(array, 1),
+                           element_stride(array, 2)};
   const auto* data = static_cast<const double*>(array.data());
-  return {std::make_unique<ListedPositions>(data, length(array, 0), strides), {array},
+  return {std::make_unique<ListedPositions>(data, length(array, 0), strides),
+          {array},
           {length(array, 1), length(array, 2)}};
 }
 
@@ -59,8 +61,10 @@ OwnedMap piecewise_affine(py::handle corners, py::handle matrices, Size size) {
 OwnedMap thin_plate(py::handle centres, py::handle coefficients, double tolerance, Size size) {
   const auto points = input<double>(centres, "centres", {any_length, 2});
   const auto cells = input<double>(coefficients, "coefficients", {points.shape(0) + 3, 2});
-  return {std::make_unique<ThinPlateMap>(view(points), view(cells), tolerance, size.first * size.second),
-          {points, cells}, size};
+  return {std::make_unique<ThinPlateMap>(view(points), view(cells), tolerance,
+                                         size.first * size.second),
+          {points, cells},
+          size};
 }
 
 // The type of the same size, which is all that copying needs.
@@ -68,7 +72,10 @@ SampleType stand_in_type(const py::array& array) {
   require(is_aligned(numeric_array(array, "image")) && array.itemsize() <= 8,
           "image must be aligned, with elements of 8 bytes at most");
   using enum SampleType;
-  return array.itemsize() == 1 ? uint8 : array.itemsize() == 2 ? uint16 : array.itemsize() == 4 ? float32 : float64;
+  return array.itemsize() == 1   ? uint8
+         : array.itemsize() == 2 ? uint16
+         : array.itemsize() == 4 ? float32
+                                 : float64;
 }
 
 SampleType exact_type(const py::array& array) {
@@ -81,21 +88,30 @@ SampleType exact_type(const py::array& array) {
 // From an array of (z, y, x, channel).
 Grid grid_of(const py::array& image, SampleType type) {
   require_shape(image, "image", Shape(4, any_length));
-  return {image.data(), type,
+  return {image.data(),
+          type,
           {length(image, 2), length(image, 1), length(image, 0), length(image, 3)},
-          {element_stride(image, 2), element_stride(image, 1), element_stride(image, 0), element_stride(image, 3)}};
+          {element_stride(image, 2), element_stride(image, 1), element_stride(image, 0),
+           element_stride(image, 3)}};
 }
 
 py::array canvas_for(const py::array& image, const OwnedMap& map, const py::dtype& type) {
   return {type, Shape{extent(map.size.first), extent(map.size.second), image.shape(3)}};
 }
 
-std::tuple<py::array, Range, bool> interpolated(const py::array& image, const OwnedMap& map, const std::string& interpolant,
+std::tuple<py::array, Range, bool> interpolated(const py::array& image, const OwnedMap& map,
+                                                const std::string& interpolant,
                                                 const std::string& border, double fill, double gain,
                                                 double margin, Range limits, bool single) {
   const Grid grid = grid_of(image, exact_type(image));
-  const Interpolation how{named<Interpolant>(interpolant, "interpolant", {"linear", "catmull_rom", "spline2", "spline3", "spline4", "spline5"}),
-                          border_named(border), fill, gain, margin, {limits.first, limits.second}};
+  const Interpolation how{
+      named<Interpolant>(interpolant, "interpolant",
+                         {"linear", "catmull_rom", "spline2", "spline3", "spline4", "spline5"}),
+      border_named(border),
+      fill,
+      gain,
+      margin,
+      {limits.first, limits.second}};
   py::array out = canvas_for(image, map, single ? py::dtype::of<float>() : py::dtype::of<double>());
   const Canvas canvas{out.mutable_data(), exact_type(out), map.size.first, map.size.second};
   const Sampled sampled = without_gil([&] { return interpolate(grid, *map.map, how, canvas); });
@@ -105,7 +121,8 @@ std::tuple<py::array, Range, bool> interpolated(const py::array& image, const Ow
 std::pair<py::array, bool> nearest(const py::array& image, const OwnedMap& map,
                                    const std::string& border, const py::array& fill) {
   const Grid grid = grid_of(image, stand_in_type(image));
-  require(fill.size() == 1 && fill.dtype().equal(image.dtype()), "fill must be one element of the image's type");
+  require(fill.size() == 1 && fill.dtype().equal(image.dtype()),
+          "fill must be one element of the image's type");
   py::array out = canvas_for(image, map, image.dtype());
   const Canvas canvas{out.mutable_data(), grid.type, map.size.first, map.size.second};
   const Border mode = border_named(border);
@@ -114,7 +131,8 @@ std::pair<py::array, bool> nearest(const py::array& image, const OwnedMap& map,
 }
 
 void prefilter(py::handle values, int degree, const std::string& border) {
-  auto lines = output<double>(values, shape_of(input<double>(values, "values", {any_length, any_length, any_length})));
+  auto lines = output<double>(
+      values, shape_of(input<double>(values, "values", {any_length, any_length, any_length})));
   const auto cells = mutable_view(lines);
   const std::size_t size = length(lines, 1), inner = length(lines, 2);
   const Border mode = border_named(border);
@@ -138,12 +156,17 @@ void bind_interpolation(py::module_& module) {
       .def_static("listed", &listed, py::arg("positions"))
       .def_static("homography", &homography, py::arg("matrix"), py::arg("size"))
       .def_static("polynomial", &polynomial, py::arg("coefficients"), py::arg("size"))
-      .def_static("piecewise_affine", &piecewise_affine, py::arg("corners"), py::arg("matrices"), py::arg("size"))
-      .def_static("thin_plate", &thin_plate, py::arg("centres"), py::arg("coefficients"), py::arg("tolerance"), py::arg("size"));
-  module.def("interpolate", &interpolated, py::arg("image"), py::arg("map"), py::arg("interpolant"), py::arg("border"),
-             py::arg("fill"), py::arg("gain"), py::arg("margin"), py::arg("limits"), py::arg("single"));
-  module.def("copy_nearest", &nearest, py::arg("image"), py::arg("map"), py::arg("border"), py::arg("fill"));
-  module.def("spline_prefilter", &prefilter, py::arg("values"), py::arg("degree"), py::arg("border"));
+      .def_static("piecewise_affine", &piecewise_affine, py::arg("corners"), py::arg("matrices"),
+                  py::arg("size"))
+      .def_static("thin_plate", &thin_plate, py::arg("centres"), py::arg("coefficients"),
+                  py::arg("tolerance"), py::arg("size"));
+  module.def("interpolate", &interpolated, py::arg("image"), py::arg("map"), py::arg("interpolant"),
+             py::arg("border"), py::arg("fill"), py::arg("gain"), py::arg("margin"),
+             py::arg("limits"), py::arg("single"));
+  module.def("copy_nearest", &nearest, py::arg("image"), py::arg("map"), py::arg("border"),
+             py::arg("fill"));
+  module.def("spline_prefilter", &prefilter, py::arg("values"), py::arg("degree"),
+             py::arg("border"));
   module.def("value_range", &range_of, py::arg("values"));
 }
 

@@ -67,8 +67,10 @@ struct LaneOffsets {
         out[1] = __builtin_convertvector(pairs >> bits & one_element, Register);
       } else if constexpr (sizeof(T) == 4) {
         const auto pairs = xsimd::bitwise_cast<float>(Doubles(load(0.0, lane)...)).data;
-        out[0] = __builtin_convertvector(__builtin_shufflevector(pairs, pairs, (2 * lane)...), Register);
-        out[1] = __builtin_convertvector(__builtin_shufflevector(pairs, pairs, (2 * lane + 1)...), Register);
+        out[0] =
+            __builtin_convertvector(__builtin_shufflevector(pairs, pairs, (2 * lane)...), Register);
+        out[1] = __builtin_convertvector(__builtin_shufflevector(pairs, pairs, (2 * lane + 1)...),
+                                         Register);
       } else {
         const Register even = joined<lanes, 0>(values), odd = joined<lanes, 1>(values);
         out[0] = __builtin_shufflevector(even, odd, (lane % 2 == 0 ? lane : lanes + lane - 1)...);
@@ -104,11 +106,12 @@ struct LaneOffsets {
 // Calls body(positions, pixel, count) for each vector of a tile. `positions(axis)` loads that
 // axis, and its lanes beyond `count` repeat the last. `pixel` counts from the canvas's start.
 template <class Body>
-[[gnu::always_inline]] inline void for_each_position(const Tile tile, std::size_t dimensions, std::size_t canvas_columns,
-                                                     const Body& body) {
+[[gnu::always_inline]] inline void for_each_position(const Tile tile, std::size_t dimensions,
+                                                     std::size_t canvas_columns, const Body& body) {
   double* const axes[]{tile.xs, tile.ys, tile.zs};
   for (std::size_t row = 0; row < tile.rows; ++row) {
-    const std::size_t start = row * tile.stride, pixel = (tile.top + row) * canvas_columns + tile.left;
+    const std::size_t start = row * tile.stride,
+                      pixel = (tile.top + row) * canvas_columns + tile.left;
     for (std::size_t column = tile.columns; column % Doubles::size != 0; ++column) {
       for (std::size_t axis = 0; axis < dimensions; ++axis) {
         axes[axis][start + column] = axes[axis][start + column - 1];

@@ -20,7 +20,8 @@ struct LinearTaps {
 
   [[gnu::always_inline]] Doubles blend(const Doubles* samples) const {
     const Doubles a = samples[0], b = samples[1], rise = b - a;
-    const Doubles between = xsimd::select(xsimd::abs(rise) < __builtin_inf(), share * rise + a, a + b);
+    const Doubles between =
+        xsimd::select(xsimd::abs(rise) < __builtin_inf(), share * rise + a, a + b);
     return xsimd::select(share == 0.0, a, between);
   }
 };
@@ -66,7 +67,8 @@ struct SplineTaps : WeightedTaps<Degree + 1> {
       Doubles carried(0.0);
 #pragma GCC unroll 5
       for (std::size_t k = 0; k < degree; ++k) {
-        const Doubles kept = w[k] * (static_cast<double>(k + 1) - t) * (1.0 / static_cast<double>(degree));
+        const Doubles kept =
+            w[k] * (static_cast<double>(k + 1) - t) * (1.0 / static_cast<double>(degree));
         const Doubles passed = w[k] - kept;
         w[k] = carried + kept;
         carried = passed;

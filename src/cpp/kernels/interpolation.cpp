@@ -16,23 +16,25 @@ template <class Source, class Taps, std::size_t Axes, bool Plain = false>
 class Sampler {
  public:
   Sampler(const GridReading& grid, const Interpolation& how) : grid_(grid), how_(how) {
-    for (std::size_t axis = 0; axis < Axes; ++axis) steps_[axis] = static_cast<std::ptrdiff_t>(grid.strides[axis]);
+    for (std::size_t axis = 0; axis < Axes; ++axis)
+      steps_[axis] = static_cast<std::ptrdiff_t>(grid.strides[axis]);
   }
 
   [[gnu::flatten]] Sampled run(const Tile& tile) {
-    simd::for_each_position(
-        tile, Axes, grid_.canvas.columns, [&](const auto& positions, std::size_t pixel, std::size_t count) {
-          Doubles places[Axes];
-          Taps taps[Axes];
-          Mask inside(true);
-          for (std::size_t axis = 0; axis < Axes; ++axis) {
-            places[axis] = positions(axis) + how_.margin;
-            taps[axis] = Taps(places[axis]);
-            inside = inside & (taps[axis].first >= 0.0) &
-                     (taps[axis].first <= grid_.lengths[axis] - Taps::count);
-          }
-          xsimd::all(inside) ? sample_inside(taps, pixel, count) : sample_border(places, pixel, count);
-        });
+    simd::for_each_position(tile, Axes, grid_.canvas.columns,
+                            [&](const auto& positions, std::size_t pixel, std::size_t count) {
+                              Doubles places[Axes];
+                              Taps taps[Axes];
+                              Mask inside(true);
+                              for (std::size_t axis = 0; axis < Axes; ++axis) {
+                                places[axis] = positions(axis) + how_.margin;
+                                taps[axis] = Taps(places[axis]);
+                                inside = inside & (taps[axis].first >= 0.0) &
+                                         (taps[axis].first <= grid_.lengths[axis] - Taps::count);
+                              }
+                              xsimd::all(inside) ? sample_inside(taps, pixel, count)
+                                                 : sample_border(places, pixel, count);
+                            });
     return {{xsimd::reduce_min(low_), xsimd::reduce_max(high_)}, filled_};
   }
 
@@ -66,15 +68,18 @@ class Sampler {
 
   void sample_inside(const Taps* taps, std::size_t pixel, std::size_t count) {
     Doubles corner(0.0);
-    for (std::size_t axis = 0; axis < Axes; ++axis) corner += taps[axis].first * grid_.strides[axis];
+    for (std::size_t axis = 0; axis < Axes; ++axis)
+      corner += taps[axis].first * grid_.strides[axis];
     const simd::LaneOffsets offsets(corner);
     const auto advance = [&](const Source* values, std::size_t axis, std::size_t tap) {
       return values + static_cast<std::ptrdiff_t>(tap) * steps_[axis];
     };
     const auto at = [&](const Source* values, Doubles* samples) {
       constexpr std::size_t paired = Plain ? Taps::count / 2 * 2 : 0;
-      for (std::size_t tap = 0; tap != paired; tap += 2) offsets.gather_pairs(values + tap, samples + tap);
-      for (std::size_t tap = paired; tap < Taps::count; ++tap) samples[tap] = offsets.gather(advance(values, 0, tap));
+      for (std::size_t tap = 0; tap != paired; tap += 2)
+        offsets.gather_pairs(values + tap, samples + tap);
+      for (std::size_t tap = paired; tap < Taps::count; ++tap)
+        samples[tap] = offsets.gather(advance(values, 0, tap));
       for (std::size_t tap = 0; tap < Taps::count; ++tap) samples[tap] = scaled(samples[tap]);
     };
     for (std::size_t c = 0; c < channels(); ++c) {
@@ -120,7 +125,8 @@ class Sampler {
       };
       Doubles value = fill;
       if (!xsimd::all(beyond)) {
-        value = xsimd::select(beyond, fill, blend(taps, Place{Doubles(0.0), Mask(false)}, advance, at));
+        value =
+            xsimd::select(beyond, fill, blend(taps, Place{Doubles(0.0), Mask(false)}, advance, at));
       }
       write(xsimd::select(finite, value, Doubles(__builtin_nan(""))), pixel, c, count);
     }
@@ -163,8 +169,9 @@ class Sampler {
 template <class Source, class Taps>
 Sampled sample(const GridReading& grid, const Interpolation& how, const Tile& tile) {
   if (grid.axes == 3) return Sampler<Source, Taps, 3>(grid, how).run(tile);
-  return grid.channels == 1 && grid.strides[0] == 1 ? Sampler<Source, Taps, 2, true>(grid, how).run(tile)
-                        : Sampler<Source, Taps, 2>(grid, how).run(tile);
+  return grid.channels == 1 && grid.strides[0] == 1
+             ? Sampler<Source, Taps, 2, true>(grid, how).run(tile)
+             : Sampler<Source, Taps, 2>(grid, how).run(tile);
 }
 
 Sampled sample_tile(const GridReading& grid, const Interpolation& how, const Tile& tile) {

@@ -9,7 +9,8 @@ using simd::Doubles;
 
 // As in SciPy's ndimage, a position is mirrored before it is rounded up. Under `reflect` it is
 // left alone within a pixel beyond the far edge.
-[[gnu::always_inline]] inline Doubles nearest_index(Doubles position, double length, Border border) {
+[[gnu::always_inline]] inline Doubles nearest_index(Doubles position, double length,
+                                                    Border border) {
   const Doubles shifted = simd::tamed(position) + 0.5, rounded = xsimd::floor(shifted);
   const Doubles index = simd::border_index(rounded, length, border);
   if (border != Border::symmetric && border != Border::reflect) return index;
@@ -30,7 +31,8 @@ bool copy_pieces(const GridReading grid, std::size_t element, Border border, con
   for (std::size_t i = 0; i < bytes; ++i) piece[i] = static_cast<const char*>(fill)[i % element];
   bool filled = false;
   simd::for_each_position(
-      tile, grid.axes, grid.canvas.columns, [&](const auto& positions, std::size_t pixel, std::size_t count) {
+      tile, grid.axes, grid.canvas.columns,
+      [&](const auto& positions, std::size_t pixel, std::size_t count) {
         Doubles offset(0.0);
         Doubles::batch_bool_type shown(true);
         for (std::size_t axis = 0; axis < grid.axes; ++axis) {

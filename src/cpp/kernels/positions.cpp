@@ -23,7 +23,9 @@ void homography(const double* matrix, const Tile& tile) {
     Doubles x = counting_from(static_cast<double>(t.left));
     for (std::size_t column = 0; column < t.columns; column += lanes, x += lanes) {
       // In a matrix product's order, so that a position halfway between pixels rounds alike.
-      const auto product = [&](const double* r) { return xsimd::fma(y, Doubles(r[1]), x * r[0]) + r[2]; };
+      const auto product = [&](const double* r) {
+        return xsimd::fma(y, Doubles(r[1]), x * r[0]) + r[2];
+      };
       Doubles across = product(m), down = product(m + 3);
       if (!affine) {
         const Doubles depth = product(m + 6);
@@ -71,12 +73,14 @@ void spread_nodes(const double* nodes, const double* shares, const Tile& tile, d
     for (std::size_t j = 0; j < chebyshev_nodes; ++j) {
       node_rows[j] = Doubles(0.0);
       for (std::size_t i = 0; i < chebyshev_nodes; ++i) {
-        node_rows[j] += Doubles::load_aligned(shares + i * stride + column) * nodes[j * chebyshev_nodes + i];
+        node_rows[j] +=
+            Doubles::load_aligned(shares + i * stride + column) * nodes[j * chebyshev_nodes + i];
       }
     }
     for (std::size_t row = 0; row < rows; ++row) {
       Doubles sum(0.0);
-      for (std::size_t j = 0; j < chebyshev_nodes; ++j) sum += node_rows[j] * shares[j * stride + row];
+      for (std::size_t j = 0; j < chebyshev_nodes; ++j)
+        sum += node_rows[j] * shares[j * stride + row];
       sum.store_aligned(out + row * stride + column);
     }
   }

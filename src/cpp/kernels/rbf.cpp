@@ -98,7 +98,8 @@ void tabulate(RbfBasis basis, std::size_t dimensions, const double* centres, std
 }
 
 // One column of a table of `rows` rows, from row `first`. Lanes past the end repeat the last.
-[[gnu::always_inline]] inline Doubles load_column(const double* column, std::size_t row_step, std::size_t first, std::size_t rows) {
+[[gnu::always_inline]] inline Doubles load_column(const double* column, std::size_t row_step,
+                                                  std::size_t first, std::size_t rows) {
   return [&]<std::size_t... lane>(std::index_sequence<lane...>) {
     if (first + lanes <= rows) return Doubles(column[(first + lane) * row_step]...);
     return Doubles(column[least(first + lane, rows - 1) * row_step]...);
@@ -139,7 +140,8 @@ class QueryTile {
       tabulate_terms(first, first + depth);
       if (many > 0) sum_many(weights, depth, outputs, into, out);
       if (few > 0) {
-        kernels_.multiply({weights + many, 1, down}, {table_, width}, into, {sums, panel_width}, few, depth, width_);
+        kernels_.multiply({weights + many, 1, down}, {table_, width}, into, {sums, panel_width},
+                          few, depth, width_);
       }
     }
     for (std::size_t output = 0; output < few; ++output) {
@@ -152,22 +154,28 @@ class QueryTile {
  private:
   static constexpr std::size_t block = 96;  // 18 kB, within the first-level cache
 
-  void sum_many(const double* weights, std::size_t depth, std::size_t outputs, Into into, double* out) const {
+  void sum_many(const double* weights, std::size_t depth, std::size_t outputs, Into into,
+                double* out) const {
     const Strided table{table_, 1, step(width_)};
     const std::ptrdiff_t down = step(outputs);
-    if (outputs % 128 != 0 || size_ <= lanes) {
-      return kernels_.multiply(table, {weights, down}, into, {out, down}, size_, depth, outputs / lanes * lanes);
+    if (outputs % 128 != 0 || size_ <= lanes || lanes == 8) {
+      return kernels_.multiply(table, {weights, down}, into, {out, down}, size_, depth,
+                               outputs / lanes * lanes);
     }
-    // Rows a multiple of 1 kB apart would evict each other from the cache before their next use.
+    // Rows a multiple of 1 kB apart evict each other from the cache. The narrower sets read them
+    // often enough for a copy to pay.
     alignas(Doubles) double panel[block * panel_width];
     for (std::size_t left = 0; left < outputs; left += panel_width) {
       const std::size_t columns = least(panel_width, outputs - left);
       for (std::size_t k = 0; k < depth; ++k) {
         for (std::size_t j = 0; j < panel_width; j += lanes) {
-          if (j < columns) Doubles::load_unaligned(weights + k * outputs + left + j).store_aligned(panel + k * panel_width + j);
+          if (j < columns)
+            Doubles::load_unaligned(weights + k * outputs + left + j)
+                .store_aligned(panel + k * panel_width + j);
         }
       }
-      kernels_.multiply(table, {panel, panel_width}, into, {out + left, down}, size_, depth, columns);
+      kernels_.multiply(table, {panel, panel_width}, into, {out + left, down}, size_, depth,
+                        columns);
     }
   }
 
@@ -177,7 +185,8 @@ class QueryTile {
     for (std::size_t i = 0; i < count; i += lanes) {
       Doubles sum(0.0);
       for (std::size_t axis = 0; axis < dimensions; ++axis) {
-        const Doubles offset = load_column(centres + axis, dimensions, i, count) - radial_[axis * panel_width];
+        const Doubles offset =
+            load_column(centres + axis, dimensions, i, count) - radial_[axis * panel_width];
         sum = xsimd::fma(offset, offset, sum);
       }
       sum.store_aligned(table_ + i);

@@ -97,7 +97,8 @@ template <bool Reciprocal, std::size_t N>
     constexpr std::uint64_t guess = 0x5fe6eb50c7b537a9, halve = std::uint64_t{1} << 52U;
     Doubles whole[N], half_inverse[N];
     for (std::size_t v = 0; v < N; ++v) {
-      const auto bits = Batch<std::uint64_t>(guess) - (xsimd::bitwise_cast<std::uint64_t>(x[v]) >> 1);
+      const auto bits =
+          Batch<std::uint64_t>(guess) - (xsimd::bitwise_cast<std::uint64_t>(x[v]) >> 1);
       whole[v] = x[v] * xsimd::bitwise_cast<double>(bits);
       half_inverse[v] = xsimd::bitwise_cast<double>(bits - halve);
     }
@@ -112,8 +113,10 @@ template <bool Reciprocal, std::size_t N>
     // Newton's step, from x itself, also removes the rounding errors of those steps.
     for (std::size_t v = 0; v < N; ++v) {
       const Doubles inverse = half_inverse[v] + half_inverse[v];
-      x[v] = Reciprocal ? xsimd::fma(inverse, xsimd::fnma(x[v] * inverse, half_inverse[v], Doubles(0.5)), inverse)
-                        : xsimd::fma(xsimd::fnma(whole[v], whole[v], x[v]), half_inverse[v], whole[v]);
+      x[v] = Reciprocal
+                 ? xsimd::fma(inverse, xsimd::fnma(x[v] * inverse, half_inverse[v], Doubles(0.5)),
+                              inverse)
+                 : xsimd::fma(xsimd::fnma(whole[v], whole[v], x[v]), half_inverse[v], whole[v]);
     }
   }
 }

@@ -15,7 +15,8 @@ void recur(double* row, std::ptrdiff_t step, std::size_t count, double pole) {
   for (std::size_t i = 1; i < count; ++i) {
     row += step;
     for (std::size_t v = 0; v < width / lanes; ++v) {
-      last[v] = xsimd::fma(last[v], Doubles(pole), Doubles::load_aligned(row + v * lanes) * (1 - pole));
+      last[v] =
+          xsimd::fma(last[v], Doubles(pole), Doubles::load_aligned(row + v * lanes) * (1 - pole));
       last[v].store_aligned(row + v * lanes);
     }
   }

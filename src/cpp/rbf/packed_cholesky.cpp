@@ -21,7 +21,7 @@ constexpr double block_product_nanoseconds = 250;
 
 // In blocks. A band of rows is finished at a time, in tasks of a few panels. A task goes through
 // the rows above in slices, so that what it reads again is still in cache.
-constexpr std::size_t band = 6, task_panels = 2, slice = 4;
+constexpr std::size_t band = 6, task_panels = 2, slice = 16;
 
 }  // namespace
 

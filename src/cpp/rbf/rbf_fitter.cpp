@@ -92,7 +92,8 @@ void RbfFitter::require_rank() const {
 void RbfFitter::estimate_misses(std::span<const double> coefficients) {
   const double magnitude = system_.magnitude() > 0 ? system_.magnitude() : 1;
   units_.resize(outputs_);  // keep the squares in range
-  std::ranges::transform(quality_.largest, units_.begin(), [](double x) { return 1 / (x + 1e-300); });
+  std::ranges::transform(quality_.largest, units_.begin(),
+                         [](double x) { return 1 / (x + 1e-300); });
   for (std::size_t i = 0; i < terms_.size(); ++i) {
     const double size = i < terms_.count() ? magnitude : 1;
     for (std::size_t j = 0; j < outputs_; ++j) {

@@ -86,8 +86,8 @@ bool RbfTerms::sum(std::span<const double> coefficients, std::span<const double>
     alignas(widest_vector_bytes) double stack[2 * dimensions_on_stack * panel_width];
     AlignedVector<double> heap(dimensions > dimensions_on_stack ? 2 * dimensions * panel_width : 0);
     const std::size_t first = task * chunk, rows = std::min(chunk, points - first);
-    kernel(view, coefficients.data(), outputs, &queries[first * dimensions], rows, &out[first * outputs],
-           heap.empty() ? stack : heap.data());
+    kernel(view, coefficients.data(), outputs, &queries[first * dimensions], rows,
+           &out[first * outputs], heap.empty() ? stack : heap.data());
     if (!all_finite(&queries[first * dimensions], rows * dimensions) ||
         !all_finite(&out[first * outputs], rows * outputs))
       finite = false;

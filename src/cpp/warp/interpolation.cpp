@@ -23,8 +23,8 @@ ValueRange joined(ValueRange a, ValueRange b) {
 GridReading reading_of(const Grid& grid, const PositionMap& map, const Canvas& canvas) {
   require(grid.data != nullptr && std::ranges::min(grid.shape) > 0, "image is empty");
   require(map.has_depth() || grid.shape[2] == 1, "a volume needs positions with three axes");
-  GridReading reading{grid.data, grid.type, map.has_depth() ? 3U : 2U, grid.shape[3], {}, {},
-                      grid.strides[3], canvas};
+  GridReading reading{grid.data, grid.type, map.has_depth() ? 3U : 2U, grid.shape[3],
+                      {},        {},        grid.strides[3],           canvas};
   for (std::size_t axis = 0; axis < 3; ++axis) {
     reading.lengths[axis] = static_cast<double>(grid.shape[axis]);
     reading.strides[axis] = static_cast<double>(grid.strides[axis]);
@@ -44,7 +44,8 @@ Sampled sample_tiles(const GridReading& grid, const PositionMap& map, double tap
   const std::size_t tiles = across * pieces(canvas.rows, height);
   const std::size_t run = std::max<std::size_t>(1, tiles / 32), tasks = pieces(tiles, run);
   const auto pixels = static_cast<double>(canvas.rows * canvas.columns);
-  const int threads = threads_for(tasks, pixels * (0.5 + 0.15 * taps * static_cast<double>(grid.channels)));
+  const int threads =
+      threads_for(tasks, pixels * (0.5 + 0.15 * taps * static_cast<double>(grid.channels)));
 
   AlignedVector<double> scratch(static_cast<std::size_t>(threads) * grid.axes * area);
   std::vector<Sampled> results(tasks);
@@ -55,8 +56,14 @@ Sampled sample_tiles(const GridReading& grid, const PositionMap& map, double tap
     double* const xs = scratch.data() + thread * grid.axes * area;
     for (std::size_t index = task * run; index < std::min((task + 1) * run, tiles); ++index) {
       const std::size_t top = index / across * height, left = index % across * width;
-      const Tile tile{top, left, std::min(height, canvas.rows - top),
-                      std::min(width, canvas.columns - left), width, xs, xs + area, xs + 2 * area};
+      const Tile tile{top,
+                      left,
+                      std::min(height, canvas.rows - top),
+                      std::min(width, canvas.columns - left),
+                      width,
+                      xs,
+                      xs + area,
+                      xs + 2 * area};
       map.locate(tile);
       results[task] = merge(results[task], sample(tile));
     }
@@ -75,7 +82,8 @@ Sampled interpolate(const Grid& grid, const PositionMap& map, const Interpolatio
           "a spline's coefficients must be float64");
   const double taps = std::pow(how.interpolant == Interpolant::linear ? 2 : 4, reading.axes);
   const auto kernel = active<InterpolationKernels>().interpolate;
-  return sample_tiles(reading, map, taps, [&](const Tile& tile) { return kernel(reading, how, tile); });
+  return sample_tiles(reading, map, taps,
+                      [&](const Tile& tile) { return kernel(reading, how, tile); });
 }
 
 bool copy_nearest(const Grid& grid, const PositionMap& map, Border border, const void* fill,
@@ -108,12 +116,14 @@ void spline_prefilter(std::span<double> values, std::size_t length, std::size_t 
                                {-0.3613412259002202, -0.013725429297339121},
                                {-0.4305753470999738, -0.04309628820326465}};
   require(degree >= 2 && degree <= 5, "a spline's degree must be from 2 to 5");
-  require(length > 0 && inner > 0 && values.size() % (length * inner) == 0, "values must be whole lines");
+  require(length > 0 && inner > 0 && values.size() % (length * inner) == 0,
+          "values must be whole lines");
   require(border >= Border::symmetric, "a spline's border must be symmetric, reflect or wrap");
   if (length == 1) return;
   const double* pole = poles[degree - 2];
   const auto horizon = static_cast<std::size_t>(std::log(1e-17) / std::log(-pole[0]));
-  const SplineLines lines{values.data(), length, inner, values.size() / length, {pole[0], pole[1]}, horizon, border};
+  const SplineLines lines{values.data(),      length,  inner, values.size() / length,
+                          {pole[0], pole[1]}, horizon, border};
 
   constexpr std::size_t width = SplineLines::width, run = 8 * width;
   const std::size_t tasks = pieces(lines.lines, run), room = width * (length + 2 * horizon);

@@ -14,8 +14,10 @@ constexpr std::size_t largest_side = 128;
 
 // Nodes cost (nodes / side)^2 terms a pixel and centre, and near terms about 3 side^2 a centre.
 std::size_t cheapest_side(std::size_t pixels) {
-  const double best = std::pow(static_cast<double>(pixels * chebyshev_nodes * chebyshev_nodes) / 3, 0.25);
-  return std::clamp<std::size_t>(8 * static_cast<std::size_t>(std::lround(best / 8)), 8, largest_side);
+  const double best =
+      std::pow(static_cast<double>(pixels * chebyshev_nodes * chebyshev_nodes) / 3, 0.25);
+  return std::clamp<std::size_t>(8 * static_cast<std::size_t>(std::lround(best / 8)), 8,
+                                 largest_side);
 }
 
 // Bounds the error of interpolating r^2 log r^2 over a square of half-side 1, from a centre that

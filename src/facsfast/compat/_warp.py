@@ -178,7 +178,9 @@ def _spline_coefficients(
 ) -> NDArray[np.float64]:
     # A line is sampled as an image of one row, so that row is padded too.
     sampled = range(0 if axes == 3 else 1, 3)
-    inside = tuple(slice(margin, -margin or None) if a in sampled else slice(None) for a in range(4))
+    inside = tuple(
+        slice(margin, -margin or None) if a in sampled else slice(None) for a in range(4)
+    )
     values = np.empty([side + 2 * margin * (a in sampled) for a, side in enumerate(grid.shape)])
     np.multiply(grid, gain, out=values[inside], dtype=np.float64)
     for axis in sampled if margin else ():
