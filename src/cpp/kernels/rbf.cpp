@@ -11,7 +11,8 @@ constexpr std::size_t lanes = Doubles::size;
 
 constexpr std::size_t least(std::size_t a, std::size_t b) { return a < b ? a : b; }
 
-template <RbfBasis Basis, std::size_t Together = 6>
+// The logarithm keeps more in registers for each vector than the others do.
+template <RbfBasis Basis, std::size_t Together = Basis == RbfBasis::thin_plate ? 2 : 6>
 void apply_basis(double* values, std::size_t size) {
   for (; size >= Together * lanes; size -= Together * lanes, values += Together * lanes) {
     Doubles x[Together];

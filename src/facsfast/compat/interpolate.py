@@ -178,7 +178,7 @@ def _warn_about(miss: float, dropped_monomials: bool, stacklevel: int) -> None:
     if miss:
         warnings.warn(
             f"The system is ill-conditioned: the interpolant misses `d` by {miss:.2g} of its "
-            "largest value. Add `smoothing`, merge points that nearly coincide, or raise `epsilon`.",
+            "largest value. Add `smoothing`, raise `epsilon`, or merge nearly equal points.",
             LinAlgWarning,
             stacklevel=stacklevel,
         )
