@@ -110,7 +110,7 @@ class GaussianMixtureHMM:
         self, X: ArrayLike, lengths: ArrayLike | None = None, out: Doubles | None = None
     ) -> Doubles:
         """Each state's probability given the frame's whole sequence, (frames, states)."""
-        return self._native.posteriors(X, lengths, out)
+        return self._native.posteriors(X, lengths, out)[1]
 
     def viterbi(
         self, X: ArrayLike, lengths: ArrayLike | None = None, out: NDArray[np.int64] | None = None

@@ -3,12 +3,14 @@
 #include <pybind11/stl.h>
 
 #include <algorithm>
+#include <optional>
 #include <string>
 #include <tuple>
 #include <utility>
 
 #include "bindings/arrays.hpp"
 #include "bindings/guarded.hpp"
+#include "facsfast/k_means.hpp"
 
 namespace facsfast::bindings {
 namespace {
@@ -18,16 +20,21 @@ std::vector<double> to_vector(const Array<double>& array) {
 }
 
 Hmm make_hmm(py::handle start_in, py::handle transitions, py::handle weights_in,
-             py::handle means_in, py::handle variances) {
+             py::handle means_in, py::handle spreads, bool full) {
   const auto start = input<double>(start_in, "start", {any_length});
   const py::ssize_t states = start.shape(0);
   const auto weights = input<double>(weights_in, "weights", {states, any_length});
   const auto means = input<double>(means_in, "means", {states, weights.shape(1), any_length});
-  return Hmm(
-      {length(means, 0), length(means, 1), length(means, 2), to_vector(start),
+  const py::ssize_t mixtures = means.shape(1), features = means.shape(2);
+  HmmParameters given{length(means, 0), length(means, 1), length(means, 2), to_vector(start),
        to_vector(input<double>(transitions, "transitions", {states, states})), to_vector(weights),
-       to_vector(means),
-       to_vector(input<double>(variances, "variances", {states, means.shape(1), means.shape(2)}))});
+       to_vector(means), {}};
+  if (full) {
+    given.factors = to_vector(input<double>(spreads, "factors", {states, mixtures, features, features}));
+  } else {
+    given.variances = to_vector(input<double>(spreads, "variances", {states, mixtures, features}));
+  }
+  return Hmm(std::move(given));
 }
 
 // A read-only view of one parameter, with the first `Axes` of states, mixtures and features.
@@ -37,6 +44,7 @@ Array<double> parameter(const py::object& self) {
   Shape shape{extent(parameters.states), extent(parameters.mixtures), extent(parameters.features)};
   shape.resize(Axes);
   if (Member == &HmmParameters::transitions) shape.back() = shape.front();
+  if ((parameters.*Member).empty()) throw py::value_error("the model has full covariances");
   const Array<double> array(shape, (parameters.*Member).data(), self);
   array.attr("setflags")(py::arg("write") = false);
   return array;
@@ -78,13 +86,12 @@ Array<double> score_sequences(const Hmm& model, py::handle values, py::handle le
   return scores;
 }
 
-Array<double> posteriors(const Hmm& model, py::handle values, py::handle lengths, py::handle out) {
+std::pair<double, Array<double>> posteriors(const Hmm& model, py::handle values, py::handle lengths, py::handle out) {
   const Observations data(model, values, lengths);
   auto probabilities =
       output<double>(out, {data.array.shape(0), extent(model.parameters().states)}, {data.array});
   const auto target = mutable_view(probabilities);
-  without_gil([&] { model.posteriors(view(data.array), data.lengths, target); });
-  return probabilities;
+  return {without_gil([&] { return model.posteriors(view(data.array), data.lengths, target); }), probabilities};
 }
 
 std::pair<double, Array<std::int64_t>> viterbi(const Hmm& model, py::handle values,
@@ -93,6 +100,39 @@ std::pair<double, Array<std::int64_t>> viterbi(const Hmm& model, py::handle valu
   auto path = output<std::int64_t>(out, {data.array.shape(0)}, {data.array});
   const auto target = mutable_view(path);
   return {without_gil([&] { return model.viterbi(view(data.array), data.lengths, target); }), path};
+}
+
+using Sums = Array<double>;
+
+// The fields of HmmStatistics, in order.
+std::tuple<double, Sums, Sums, Sums, Sums, Sums, bool> expect(const Hmm& model, py::handle values,
+                                                              py::handle lengths) {
+  const Observations data(model, values, lengths);
+  const auto sums = without_gil([&] { return model.expect(view(data.array), data.lengths); });
+  const HmmParameters& given = model.parameters();
+  const py::ssize_t states = extent(given.states), mixtures = extent(given.mixtures);
+  const Shape means{states, mixtures, extent(given.features)};
+  Shape squares = means;
+  if (!given.factors.empty()) squares.push_back(means.back());
+  return {sums.log_likelihood,
+          copy_of<double>(sums.start, {states}),
+          copy_of<double>(sums.transitions, {states, states}),
+          copy_of<double>(sums.counts, {states, mixtures}),
+          copy_of<double>(sums.offsets, means),
+          copy_of<double>(sums.squares, squares),
+          sums.underflows};
+}
+
+std::optional<std::pair<Array<double>, Array<std::int32_t>>> cluster(py::handle points_in,
+                                                                     std::size_t clusters,
+                                                                     py::handle draws_in) {
+  const auto points = input<double>(points_in, "points", {any_length, any_length});
+  const auto draws = input<double>(draws_in, "draws", {any_length, any_length});
+  const auto found = without_gil(
+      [&] { return k_means(view(points), length(points, 1), clusters, view(draws), length(draws, 0)); });
+  if (!found) return std::nullopt;
+  return std::pair(copy_of<double>(found->centres, {extent(clusters), points.shape(1)}),
+                   copy_of<std::int32_t>(found->labels, {points.shape(0)}));
 }
 
 std::tuple<Hmm, double, std::vector<std::size_t>> reestimate(const Hmm& model, py::handle values,
@@ -159,7 +199,7 @@ void bind_hmm(py::module_& module) {
   using py::arg;
   py::class_<Hmm>(module, "Hmm")
       .def(py::init(&make_hmm), arg("start"), arg("transitions"), arg("weights"), arg("means"),
-           arg("variances"))
+           arg("spreads"), arg("full") = false)
       .def("start", &parameter<&HmmParameters::start, 1>)
       .def("transitions", &parameter<&HmmParameters::transitions, 2>)
       .def("weights", &parameter<&HmmParameters::weights, 2>)
@@ -169,8 +209,11 @@ void bind_hmm(py::module_& module) {
       .def("score_sequences", &score_sequences, arg("X"), arg("lengths"), arg("out"))
       .def("posteriors", &posteriors, arg("X"), arg("lengths"), arg("out"))
       .def("viterbi", &viterbi, arg("X"), arg("lengths"), arg("out"))
+      .def("expect", &expect, arg("X"), arg("lengths"))
       .def("reestimate", &reestimate, arg("X"), arg("lengths"), arg("variance_floor"), arg("start"),
            arg("transitions"), arg("weights"), arg("means"), arg("variances"));
+
+  module.def("k_means", &cluster, arg("points"), arg("clusters"), arg("draws"));
 
   py::class_<BoundFilter>(module, "HmmFilter")
       .def(py::init<const Hmm&>(), arg("model"))

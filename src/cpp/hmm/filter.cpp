@@ -2,9 +2,10 @@
 #include <utility>
 #include <vector>
 
-#include "hmm/forward_backward.hpp"
+#include "hmm/lattice.hpp"
 #include "hmm/tables.hpp"
 #include "runtime/checks.hpp"
+#include "runtime/flush_subnormals.hpp"
 
 namespace facsfast {
 namespace {
@@ -14,10 +15,10 @@ constexpr std::size_t block_frames = 16;  // of later observations at a time
 // The forward recursion with a fraction per step. On the reversed chain it is the backward one.
 class Recursion {
  public:
-  Recursion(const Hmm::Tables& model, const Hmm::Tables::Rows& plain, Hmm::Tables::Rows wide)
+  Recursion(const Hmm::Tables& model, const Hmm::Tables::Direction& direction)
       : model_(model),
-        plain_(plain),
-        wide_(std::move(wide)),
+        direction_(direction),
+        wide_(direction.wide),
         row_(2 * model.layout.stride),
         next_(row_.size()),
         predicted_(row_.size()) {}
@@ -33,23 +34,24 @@ class Recursion {
   void advance(const double* emissions, double fraction) {
     const auto& kernels = active<HmmLatticeKernels>();
     if (started_ && fraction != fraction_) {
-      kernels.widen(plain_.transitions.data(), model_.layout.states, model_.layout.stride, fraction,
+      kernels.widen(direction_.plain.transitions.data(), model_.layout.states, model_.layout.stride, fraction,
                     wide_.transitions.data());
       fraction_ = fraction;
     }
-    removed_ += kernels.forward(model_.chain(wide_), started_ ? row_.data() : nullptr, emissions, 1,
+    const FlushSubnormals flushed;
+    removed_ += kernels.forward(direction_.chain(wide_), started_ ? row_.data() : nullptr, emissions, 1,
                                 predicted_.data(), next_.data());
     row_.swap(next_);
     started_ = true;
   }
 
   HmmLatticeKernels::Total probabilities(AlignedVector<double>& plain) const {
-    return active<HmmLatticeKernels>().probabilities(model_.chain(wide_), row(), plain.data());
+    return active<HmmLatticeKernels>().probabilities(direction_.chain(wide_), row(), plain.data());
   }
 
  private:
   const Hmm::Tables& model_;
-  const Hmm::Tables::Rows& plain_;
+  const Hmm::Tables::Direction& direction_;
   Hmm::Tables::Rows wide_;  // blended for fraction_
   double fraction_ = 1, removed_ = 0;
   bool started_ = false;
@@ -62,8 +64,8 @@ struct HmmFilter::State {
   explicit State(std::shared_ptr<const Hmm::Tables> tables)
       : model(std::move(tables)),
         emissions(*model, block_frames),
-        forward(*model, model->plain, model->wide),
-        backward(*model, model->plain_reversed, model->wide_reversed),
+        forward(*model, model->onward),
+        backward(*model, model->reversed),
         filtered(model->layout.stride),
         smoothed(model->layout.stride) {}
 
@@ -76,6 +78,7 @@ struct HmmFilter::State {
   }
 
   const double* emit(const double* observations, const double* fractions, std::size_t frames) {
+    const FlushSubnormals flushed;
     emissions.compute(*model, observations, frames);
     active<HmmMixtureKernels>().temper(model->layout, fractions, frames, emissions.wide.data());
     return emissions.wide.data();

@@ -1,61 +1,68 @@
 #include "hmm/forward_backward.hpp"
 
+#include <array>
 #include <cmath>
-#include <numbers>
+#include <optional>
+#include <utility>
 
 #include "runtime/checks.hpp"
 
 namespace facsfast {
 namespace hmm {
+namespace {
 
-double log_likelihood(HmmLatticeKernels::Total total, double removed) {
-  return std::log(total.sum) + (total.exponent + removed) * std::numbers::ln2;
+bool is_halved(const Sequences& sequences) {
+  return sequences.count() == 1 && sequences.frames() > 2 * sequences.block_frames();
 }
 
-ForwardBackward::ForwardBackward(const Hmm::Tables& model, std::size_t block_frames,
-                                 bool keep_shares)
-    : model_(model),
-      block_frames_(block_frames),
-      row_(2 * model.layout.stride),
-      emissions_(model, block_frames, keep_shares),
-      predicted_((block_frames + 1) * row_),
-      filtered_(block_frames * row_),
-      posteriors_(block_frames * model.layout.stride) {}
-
-double ForwardBackward::forward(const Sequence& sequence) {
-  const std::size_t last = blocks(sequence) - 1;
-  checkpoints_.resize(last * row_);
-  double removed = 0;
-  for (std::size_t block = 0; block < last; ++block) {
-    removed += forward_block(sequence, block);
-    std::copy_n(&filtered_[(block_frames_ - 1) * row_], row_, &checkpoints_[block * row_]);
+// One long sequence, from both ends to the middle and back, which is no more work than one way.
+double smooth_halves(const Hmm::Tables& model, const Sequences& sequences, const Wanted& wanted) {
+  const std::array<std::size_t, 3> bounds{0, sequences.frames() / 2, sequences.frames()};
+  std::array<std::optional<Smoother>, 2> halves;
+  const auto on_both = [&](const auto& work) {
+    parallel_for(2, sequences.threads(2), [&](std::size_t half, std::size_t) {
+      const FlushSubnormals flushed;
+      auto& slot = halves[half];
+      work(slot ? *slot : slot.emplace(model, sequences, wanted, half == 1), half);
+    });
+  };
+  double result = 0;
+  for (const Arithmetic arithmetic : {Arithmetic::scaled, Arithmetic::wide}) {
+    std::array<Smoother*, 2> arrived{};
+    on_both([&](Smoother& smoother, std::size_t half) {
+      const std::size_t frames = bounds[half + 1] - bounds[half];
+      if (smoother.forward(bounds[half], frames, arithmetic)) arrived[half] = &smoother;
+    });
+    if (arrived[0] == nullptr || arrived[1] == nullptr) continue;
+    result = arrived[0]->meet(*arrived[1]);
+    if (!std::isnan(result)) break;
   }
-  removed += forward_block(sequence, last);
-  const double* end = &filtered_[(frames(sequence, last) - 1) * row_];
-  return log_likelihood(
-      active<HmmLatticeKernels>().probabilities(model_.chain(model_.wide), end, posteriors_.data()),
-      removed);
-}
-
-double ForwardBackward::forward_block(const Sequence& sequence, std::size_t block) {
-  const std::size_t count = frames(sequence, block);
-  const std::size_t offset = block * block_frames_ * model_.parameters.features;
-  emissions_.compute(model_, sequence.observations + offset, count);
-  return active<HmmLatticeKernels>().forward(
-      model_.chain(model_.wide), block > 0 ? &checkpoints_[(block - 1) * row_] : nullptr,
-      emissions_.wide.data(), count, predicted_.data(), filtered_.data());
-}
-
-void ForwardBackward::backward_block(const Sequence& sequence, std::size_t block, double* counts) {
-  const bool ends = block + 1 == blocks(sequence);
-  if (!ends) {
-    // The later block's first row follows this block's last.
-    std::copy_n(predicted_.data(), row_, &predicted_[block_frames_ * row_]);
-    forward_block(sequence, block);
+  if (wanted.visit) on_both([](Smoother& smoother, std::size_t half) { smoother.backward(half); });
+  if (wanted.counts.empty()) return result;
+  auto& moves = wanted.counts[1].transitions;  // counted against time
+  const std::size_t stride = model.layout.stride;
+  for (std::size_t i = 0; i < model.layout.states; ++i) {
+    for (std::size_t j = 0; j < i; ++j) std::swap(moves[i * stride + j], moves[j * stride + i]);
   }
-  active<HmmLatticeKernels>().backward(model_.chain(model_.wide_reversed), filtered_.data(),
-                                       frames(sequence, block), ends, predicted_.data(),
-                                       posteriors_.data(), counts);
+  return result;
+}
+
+}  // namespace
+
+std::size_t parts(const Sequences& sequences) {
+  return is_halved(sequences) ? 2 : sequences.groups();
+}
+
+double forward_backward(const Hmm::Tables& model, const Sequences& sequences, const Wanted& wanted,
+                        std::span<double> per_sequence) {
+  if (!is_halved(sequences)) {
+    return sequences.sum(
+        [&] { return Smoother(model, sequences, wanted); },
+        [&](Smoother& smoother, const Batch& batch) { return smoother.smooth(batch, per_sequence); });
+  }
+  const double result = smooth_halves(model, sequences, wanted);
+  if (!per_sequence.empty()) per_sequence[0] = result;
+  return result;
 }
 
 }  // namespace hmm
@@ -64,12 +71,7 @@ double Hmm::score(std::span<const double> observations, std::span<const std::siz
                   std::span<double> per_sequence) const {
   const hmm::Sequences sequences(*tables_, observations, lengths);
   if (!per_sequence.empty()) require_size(per_sequence.size(), sequences.count(), "per_sequence");
-  return sequences.sum([&] { return hmm::ForwardBackward(*tables_, sequences.block_frames()); },
-                       [&](hmm::ForwardBackward& passes, const hmm::Sequence& sequence) {
-                         const double result = passes.forward(sequence);
-                         if (!per_sequence.empty()) per_sequence[sequence.index] = result;
-                         return result;
-                       });
+  return hmm::forward_backward(*tables_, sequences, {}, per_sequence);
 }
 
 double Hmm::posteriors(std::span<const double> observations, std::span<const std::size_t> lengths,
@@ -77,19 +79,11 @@ double Hmm::posteriors(std::span<const double> observations, std::span<const std
   const hmm::Sequences sequences(*tables_, observations, lengths);
   const std::size_t states = tables_->layout.states, stride = tables_->layout.stride;
   require_size(probabilities.size(), sequences.frames() * states, "probabilities");
-  const auto smooth = [&](hmm::ForwardBackward& passes, const hmm::Sequence& sequence) {
-    const double result = passes.forward(sequence);
-    passes.backward(sequence, nullptr,
-                    [&](std::size_t first, std::size_t frames, const double* rows, const auto&) {
-                      double* out = &probabilities[(sequence.first_frame + first) * states];
-                      for (std::size_t t = 0; t < frames; ++t) {
-                        std::copy_n(rows + t * stride, states, out + t * states);
-                      }
-                    });
-    return result;
+  const auto write = [&](const hmm::SmoothedBlock& block) {
+    hmm::copy_rows(block.posteriors, stride, block.frames, block.reversed, states,
+                   &probabilities[block.first_frame * states]);
   };
-  return sequences.sum([&] { return hmm::ForwardBackward(*tables_, sequences.block_frames()); },
-                       smooth);
+  return hmm::forward_backward(*tables_, sequences, {write});
 }
 
 }  // namespace facsfast

@@ -7,11 +7,11 @@
 namespace facsfast::hmm {
 namespace {
 
-constexpr std::size_t block_bytes = std::size_t{512} * 1024;
-constexpr std::size_t least_block_frames = 32;
+constexpr std::size_t block_bytes = std::size_t{96} * 1024;
+constexpr std::size_t least_block_frames = 64;
 
 // Each group has its own statistics in training, so there are not too many.
-constexpr std::size_t most_groups = 64;
+constexpr std::size_t most_groups = 32;
 constexpr std::size_t least_group_frames = 256;
 
 }  // namespace
@@ -25,13 +25,13 @@ Sequences::Sequences(const Hmm::Tables& model, std::span<const double> observati
   if (lengths.empty()) lengths = {&total, 1};
 
   constexpr const char* bad_lengths = "lengths must be positive and sum to the number of frames";
-  const std::size_t group_frames = std::max(least_group_frames, total / most_groups);
+  // Full covariances have larger statistics, which take more frames to pay for.
+  const std::size_t least = least_group_frames * (model.parameters.factors.empty() ? 1 : 3);
+  const std::size_t group_frames = std::max(least, total / most_groups);
   starts_.reserve(lengths.size() + 1);
-  std::size_t longest = 0;
   for (const std::size_t length : lengths) {
     require(length >= 1 && length <= total - frames(), bad_lengths);
     starts_.push_back(frames() + length);
-    longest = std::max(longest, length);
     if (frames() - starts_[group_starts_.back()] >= group_frames || frames() == total) {
       group_starts_.push_back(count());
     }
@@ -40,9 +40,22 @@ Sequences::Sequences(const Hmm::Tables& model, std::span<const double> observati
 
   const auto [states, mixtures, stride, packed_stride] = model.layout;
   const std::size_t frame_bytes = sizeof(double) * (packed_stride + (7 + mixtures) * stride);
-  block_frames_ = std::min(longest, std::max(least_block_frames, block_bytes / frame_bytes));
-  const auto terms = static_cast<double>(packed_stride * features_ + 4 * states * stride);
-  nanoseconds_ = static_cast<double>(total) * (20 + 0.04 * terms);
+  constexpr std::size_t step = least_block_frames;
+  block_frames_ = std::min(total, std::max(step, block_bytes / frame_bytes / step * step));
+  const double chain = 10 + 0.03 * static_cast<double>(states * stride);
+  nanoseconds_ = static_cast<double>(total) * (chain + model.components->nanoseconds_per_frame());
+}
+
+const double* Sequences::checked(std::size_t first_frame, std::size_t frames) const {
+  const double* values = observations_ + first_frame * features_;
+  require_values({values, frames * features_}, "observations");
+  return values;
+}
+
+Batch Sequences::batch(std::size_t group, std::size_t first) const {
+  std::size_t end = first + 1;
+  while (end < group_starts_[group + 1] && start(end + 1) - start(first) <= block_frames_) ++end;
+  return {group, first, end, start(first), start(end) - start(first)};
 }
 
 }  // namespace facsfast::hmm

@@ -8,14 +8,16 @@
 #include <vector>
 
 #include "hmm/tables.hpp"
+#include "runtime/flush_subnormals.hpp"
 #include "runtime/parallel.hpp"
 
 namespace facsfast::hmm {
 
-struct Sequence {
-  std::size_t index, group;
+// Consecutive sequences that fit in one block together, or a single longer one.
+struct Batch {
+  std::size_t group;
+  std::size_t first, end;  // sequences
   std::size_t first_frame, frames;
-  const double* observations;
 };
 
 // Groups of consecutive sequences depend on the input alone, so sums taken group by group are the
@@ -32,22 +34,29 @@ class Sequences {
   // Frames to take at a time, so that a thread's scratch stays in cache.
   std::size_t block_frames() const { return block_frames_; }
 
-  // The sum of body(scratch, sequence). Each thread calls make_scratch() once. A sequence's
-  // values are checked here, on their way into the cache.
+  std::size_t start(std::size_t sequence) const { return starts_[sequence]; }
+  std::size_t length(std::size_t sequence) const { return start(sequence + 1) - start(sequence); }
+
+  // Frames' values, which are checked here, on their way into the cache.
+  const double* checked(std::size_t first_frame, std::size_t frames) const;
+
+  int threads(std::size_t tasks) const { return threads_for(tasks, nanoseconds_); }
+
+  // The sum of body(scratch, batch). Each thread calls make_scratch() once.
   template <class MakeScratch, class Body>
   double sum(const MakeScratch& make_scratch, const Body& body) const {
-    const int threads = threads_for(groups(), nanoseconds_);
+    const int threads = this->threads(groups());
     std::vector<std::optional<decltype(make_scratch())>> scratches(threads);
     std::vector<double> sums(groups());
     parallel_for(groups(), threads, [&](std::size_t group, std::size_t thread) {
+      const FlushSubnormals flushed;
       auto& slot = scratches[thread];
       auto& scratch = slot ? *slot : slot.emplace(make_scratch());
       double total = 0;
-      for (std::size_t i = group_starts_[group]; i < group_starts_[group + 1]; ++i) {
-        const Sequence sequence{i, group, starts_[i], starts_[i + 1] - starts_[i],
-                                observations_ + starts_[i] * features_};
-        require_values({sequence.observations, sequence.frames * features_}, "observations");
-        total += body(scratch, sequence);
+      for (std::size_t first = group_starts_[group]; first < group_starts_[group + 1];) {
+        const Batch next = batch(group, first);
+        total += body(scratch, next);
+        first = next.end;
       }
       sums[group] = total;
     });
@@ -55,6 +64,8 @@ class Sequences {
   }
 
  private:
+  Batch batch(std::size_t group, std::size_t first) const;
+
   const double* observations_;
   std::size_t features_, block_frames_;
   double nanoseconds_;

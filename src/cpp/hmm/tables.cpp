@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numeric>
 #include <string>
 #include <utility>
@@ -35,6 +36,8 @@ HmmParameters checked(HmmParameters given) {
   require_distributions(given.start, 1, states, "start");
   require_distributions(given.transitions, states, states, "transitions");
   require_distributions(given.weights, states, mixtures, "weights");
+  require_size(given.means.size(), states * mixtures * given.features, "means");
+  hmm::require_values(given.means, "means");
   return given;
 }
 
@@ -67,18 +70,62 @@ Rows logarithms_of(Rows rows) {
   return rows;
 }
 
+// A breadth-first search from the start.
+AlignedVector<double> arrivals_of(const Rows& plain, std::size_t states) {
+  const std::size_t stride = plain.start.size();
+  constexpr double never = std::numeric_limits<double>::infinity();
+  AlignedVector<double> arrivals(stride, never);
+  std::vector<std::size_t> reached;
+  reached.reserve(states);
+  const auto enter = [&](const double* probabilities, double time) {
+    for (std::size_t j = 0; j < states; ++j) {
+      if (probabilities[j] == 0 || arrivals[j] != never) continue;
+      arrivals[j] = time;
+      reached.push_back(j);
+    }
+  };
+  enter(plain.start.data(), 0);
+  for (std::size_t i = 0; i < reached.size() && reached.size() < states; ++i) {
+    enter(&plain.transitions[reached[i] * stride], arrivals[reached[i]] + 1);
+  }
+  return arrivals;
+}
+
+// A state always counts as its own source, since the streaming filter blends in the identity.
+std::vector<std::uint16_t> sources_of(const Rows& plain, std::size_t states) {
+  constexpr std::size_t size = HmmChain::group;
+  const std::size_t stride = plain.start.size();
+  std::vector<std::uint16_t> sources(stride / size * (states + 1));
+  for (std::size_t group = 0; group < stride / size; ++group) {
+    std::uint16_t* list = &sources[group * (states + 1)];
+    for (std::size_t i = 0; i < states; ++i) {
+      const double* moves = &plain.transitions[i * stride + group * size];
+      if (i / size == group || *std::max_element(moves, moves + size) > 0) {
+        list[++list[0]] = static_cast<std::uint16_t>(i);
+      }
+    }
+  }
+  return sources;
+}
+
 }  // namespace
+
+Hmm::Tables::Direction::Direction(const HmmParameters& parameters, bool reversed)
+    : states(parameters.states),
+      plain(plain_rows(parameters, reversed)),
+      wide(widened(plain)),
+      arrivals(arrivals_of(plain, states)),
+      sources(sources_of(plain, states)) {}
 
 Hmm::Tables::Tables(HmmParameters given)
     : parameters(checked(std::move(given))),
       layout{parameters.states, parameters.mixtures, padded<double>(parameters.states),
              padded<double>(parameters.states * parameters.mixtures)},
-      components(parameters),
-      plain(plain_rows(parameters, false)),
-      wide(widened(plain)),
-      logarithms(logarithms_of(plain)),
-      plain_reversed(plain_rows(parameters, true)),
-      wide_reversed(widened(plain_reversed)) {}
+      components(parameters.factors.empty() ? hmm::diagonal_gaussians(parameters)
+                                            : hmm::full_gaussians(parameters)),
+      onward(parameters, false),
+      reversed(parameters, true),
+      logarithms(logarithms_of(onward.plain)) {}
 
 Hmm::Hmm(HmmParameters parameters) : tables_(std::make_shared<Tables>(std::move(parameters))) {}
 
@@ -89,10 +136,14 @@ namespace hmm {
 Emissions::Emissions(const Hmm::Tables& model, std::size_t capacity, bool keep_shares)
     : packed(capacity * model.layout.packed_stride + padded<double>(1)),
       wide(2 * capacity * model.layout.stride),
-      shares(keep_shares ? capacity * model.layout.mixtures * model.layout.stride : 0) {}
+      shares(keep_shares ? capacity * model.layout.mixtures * model.layout.stride : 0),
+      scratch(model.components->scratch_size()) {}
 
-void Emissions::compute(const Hmm::Tables& model, const double* observations, std::size_t frames) {
-  model.components.log_densities(observations, frames, packed.data());
+void Emissions::evaluate(const Hmm::Tables& model, const double* observations, std::size_t frames) {
+  model.components->log_densities(observations, frames, packed.data(), scratch.data());
+}
+
+void Emissions::mix(const Hmm::Tables& model, std::size_t frames) {
   active<HmmMixtureKernels>().mix(model.layout, packed.data(), frames, wide.data(),
                                   shares.empty() ? nullptr : shares.data());
 }

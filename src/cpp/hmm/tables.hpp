@@ -1,9 +1,13 @@
 // A checked model, laid out for the kernels.
 #pragma once
 
+#include <cstdint>
+#include <memory>
+#include <vector>
+
 #include "facsfast/aligned.hpp"
 #include "facsfast/hmm.hpp"
-#include "hmm/diagonal_gaussians.hpp"
+#include "hmm/components.hpp"
 #include "kernels/hmm_lattice.hpp"
 #include "kernels/hmm_mixture.hpp"
 
@@ -16,15 +20,27 @@ struct Hmm::Tables {
   struct Rows {
     AlignedVector<double> start, transitions;
   };
-  HmmChain chain(const Rows& rows) const {
-    return {layout.states, layout.stride, rows.start.data(), rows.transitions.data()};
-  }
+
+  // The chain in one direction of time.
+  struct Direction {
+    Direction(const HmmParameters& parameters, bool reversed);
+    HmmChain chain(const Rows& rows) const {
+      return {states, plain.start.size(), rows.start.data(),
+              rows.transitions.data(), arrivals.data(), sources.data()};
+    }
+
+    std::size_t states;
+    Rows plain, wide;
+    AlignedVector<double> arrivals;
+    std::vector<std::uint16_t> sources;
+  };
 
   HmmParameters parameters;
   MixtureLayout layout;
-  hmm::DiagonalGaussians components;
-  Rows plain, wide, logarithms;
-  Rows plain_reversed, wide_reversed;  // for going back in time: a start of ones, and the transpose
+  std::unique_ptr<const hmm::Components> components;
+  Direction onward;
+  Direction reversed;  // a start of ones, and the transpose
+  Rows logarithms;     // of onward.plain, in base 2
 };
 
 namespace hmm {
@@ -32,9 +48,19 @@ namespace hmm {
 // Scratch for the emissions of up to `capacity` frames.
 struct Emissions {
   Emissions(const Hmm::Tables& model, std::size_t capacity, bool keep_shares = false);
-  void compute(const Hmm::Tables& model, const double* observations, std::size_t frames);
 
-  AlignedVector<double> packed, wide, shares;
+  // Fills `packed` with the components' logarithms.
+  void evaluate(const Hmm::Tables& model, const double* observations, std::size_t frames);
+
+  // Fills `wide` and `shares` from `packed`.
+  void mix(const Hmm::Tables& model, std::size_t frames);
+
+  void compute(const Hmm::Tables& model, const double* observations, std::size_t frames) {
+    evaluate(model, observations, frames);
+    mix(model, frames);
+  }
+
+  AlignedVector<double> packed, wide, shares, scratch;
 };
 
 }  // namespace hmm

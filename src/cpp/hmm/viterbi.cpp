@@ -11,38 +11,60 @@ namespace {
 
 class Decoder {
  public:
-  Decoder(const Hmm::Tables& model, std::size_t block_frames)
+  Decoder(const Hmm::Tables& model, const hmm::Sequences& sequences)
       : model_(model),
-        block_frames_(block_frames),
-        emissions_(model, block_frames),
-        best_(block_frames * model.layout.stride),
+        sequences_(sequences),
+        emissions_(model, sequences.block_frames()),
+        best_(sequences.block_frames() * model.layout.stride),
         latest_(model.layout.stride) {}
 
-  double decode(const hmm::Sequence& sequence, std::int64_t* path) {
+  double decode(const hmm::Batch& batch, std::int64_t* path) {
     const std::size_t states = model_.layout.states, stride = model_.layout.stride;
-    origins_.resize(sequence.frames * states);
-    double removed = 0;
-    for (std::size_t first = 0; first < sequence.frames; first += block_frames_) {
-      const std::size_t frames = std::min(block_frames_, sequence.frames - first);
-      emissions_.compute(model_, sequence.observations + first * model_.parameters.features,
-                         frames);
-      removed += active<HmmLatticeKernels>().viterbi(
-          model_.chain(model_.logarithms), first > 0 ? latest_.data() : nullptr,
-          emissions_.wide.data(), frames, best_.data(), &origins_[first * states]);
-      std::copy_n(&best_[(frames - 1) * stride], stride, latest_.data());
+    const std::size_t block = sequences_.block_frames();
+    const bool fits = batch.frames <= block;
+    if (fits) emit(batch.first_frame, batch.frames);
+    double total = 0;
+    for (std::size_t i = batch.first; i < batch.end; ++i) {
+      const std::size_t start = sequences_.start(i), length = sequences_.length(i);
+      origins_.resize(std::max(origins_.size(), length * states + stride));
+      double removed = 0;
+      for (std::size_t first = 0; first < length; first += block) {
+        const std::size_t frames = std::min(block, length - first);
+        if (!fits) emit(start + first, frames);
+        removed += active<HmmLatticeKernels>().viterbi(
+            model_.onward.chain(model_.logarithms), first > 0 ? latest_.data() : nullptr,
+            &emissions_.packed[(start - batch.first_frame) * stride], frames, best_.data(),
+            &origins_[first * states]);
+        std::copy_n(&best_[(frames - 1) * stride], stride, latest_.data());
+      }
+      total += (trace_back(length, path + start) + removed) * std::numbers::ln2;
     }
-    const double* winner = std::max_element(latest_.data(), latest_.data() + states);
-    std::int64_t state = winner - latest_.data();
-    for (std::size_t t = sequence.frames; t-- > 0;) {
-      path[t] = state;
-      state = origins_[t * states + static_cast<std::size_t>(state)];
-    }
-    return (*winner + removed) * std::numbers::ln2;
+    return total;
   }
 
  private:
+  // Leaves plain rows of logarithms in `packed`. With one component a state, they are that already.
+  void emit(std::size_t first_frame, std::size_t frames) {
+    emissions_.evaluate(model_, sequences_.checked(first_frame, frames), frames);
+    if (model_.layout.mixtures == 1) return;
+    emissions_.mix(model_, frames);
+    active<HmmMixtureKernels>().logarithms(model_.layout, emissions_.wide.data(), frames,
+                                           emissions_.packed.data());
+  }
+
+  double trace_back(std::size_t frames, std::int64_t* path) const {
+    const std::size_t states = model_.layout.states;
+    const double* winner = std::max_element(latest_.data(), latest_.data() + states);
+    std::int64_t state = winner - latest_.data();
+    for (std::size_t t = frames; t-- > 0;) {
+      path[t] = state;
+      state = origins_[t * states + static_cast<std::size_t>(state)];
+    }
+    return *winner;
+  }
+
   const Hmm::Tables& model_;
-  std::size_t block_frames_;
+  const hmm::Sequences& sequences_;
   hmm::Emissions emissions_;
   AlignedVector<double> best_, latest_;
   std::vector<std::uint16_t> origins_;
@@ -54,10 +76,9 @@ double Hmm::viterbi(std::span<const double> observations, std::span<const std::s
                     std::span<std::int64_t> path) const {
   const hmm::Sequences sequences(*tables_, observations, lengths);
   require_size(path.size(), sequences.frames(), "path");
-  return sequences.sum([&] { return Decoder(*tables_, sequences.block_frames()); },
-                       [&](Decoder& decoder, const hmm::Sequence& sequence) {
-                         return decoder.decode(sequence, &path[sequence.first_frame]);
-                       });
+  return sequences.sum(
+      [&] { return Decoder(*tables_, sequences); },
+      [&](Decoder& decoder, const hmm::Batch& batch) { return decoder.decode(batch, path.data()); });
 }
 
 }  // namespace facsfast

@@ -1,21 +1,13 @@
-// The passes over an HMM's lattice, with states in the vector lanes. They know no emission type.
-//
-// A plain row is `stride` doubles, one per state and then padding. A wide row is a plain row of
-// mantissas and one of exponents (wide_doubles.hpp). All rows are aligned.
+// The passes over an HMM's lattice in which no state can underflow. They know no emission type.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 
 #include "kernels/dispatch.hpp"
+#include "kernels/hmm_chain.hpp"
 
 namespace facsfast {
-
-struct HmmChain {
-  std::size_t states, stride;
-  const double* start;        // one row
-  const double* transitions;  // a row per state
-};
 
 struct HmmLatticeKernels {
   // Wide rows of (1 - fraction) I + fraction * the plain rows given.
@@ -40,8 +32,8 @@ struct HmmLatticeKernels {
   void (*backward)(const HmmChain& reversed, const double* filtered, std::size_t frames, bool ends,
                    double* predicted, double* posteriors, double* counts);
 
-  // Like forward(), with maxima for sums. The chain, `previous` and `best` are plain rows of
-  // base-2 logarithms; `origins` gets frames x states best predecessors.
+  // Like forward(), with maxima for sums, and all in plain rows of base-2 logarithms. `origins`
+  // gets frames x states best predecessors, and needs a vector's room after them.
   double (*viterbi)(const HmmChain& logarithms, const double* previous, const double* emissions,
                     std::size_t frames, double* best, std::uint16_t* origins);
 

@@ -31,12 +31,12 @@ Doubles series(Doubles x) {
   }
 }
 
-// 2^x for x <= 1, within 1e-15 of its value, or 0 if that is negligible.
+// 2^x for x <= 1, within 1e-15 of its value, or 0 if that underflows.
 Doubles exp2(Doubles x) {
   constexpr double rounder = 0x1.8p52;  // adding it leaves no bits for a fraction
-  x = xsimd::max(x, Doubles(simd::negligible_exponent));
+  x = xsimd::max(x, Doubles(-1100.0));
   const Doubles whole = (x + rounder) - rounder;
-  return series<0, 13>(x - whole) * simd::power_of_two(whole);
+  return simd::scaled(series<0, 13>(x - whole), whole);
 }
 
 // Lanes past the last state read other components. They stay finite, and no state takes from them.
@@ -57,6 +57,17 @@ Doubles exp2(Doubles x) {
         sum += term;
       }
       Wide{xsimd::max(sum, Doubles(1.0)), top}.store(emissions + 2 * t * stride + s, stride);
+    }
+  }
+}
+
+[[gnu::flatten]] void take_logarithms(const MixtureLayout& layout, const double* emissions,
+                                      std::size_t frames, double* logarithms) {
+  const std::size_t states = layout.states, stride = layout.stride;
+  for (std::size_t t = 0; t < frames; ++t) {
+    for (std::size_t s = 0; s < states; s += lanes) {
+      simd::log2(Wide::load(emissions + 2 * t * stride + s, stride))
+          .store_aligned(logarithms + t * stride + s);
     }
   }
 }
@@ -97,7 +108,7 @@ Doubles exp2(Doubles x) {
 
 template <>
 const HmmMixtureKernels& HmmMixtureKernels::on<simd::target>() {
-  static constexpr HmmMixtureKernels table{mix_components, temper_emissions, apportion_posteriors};
+  static constexpr HmmMixtureKernels table{mix_components, take_logarithms, temper_emissions, apportion_posteriors};
   return table;
 }
 

@@ -2,7 +2,7 @@
 //
 // A packed row has component m of state s at m * states + s, with no gaps, so that few lanes are
 // idle. A buffer of packed rows needs a vector's room after the last. Plain and wide rows are as
-// in hmm_lattice.hpp.
+// in hmm_chain.hpp.
 #pragma once
 
 #include <cstddef>
@@ -21,6 +21,10 @@ struct HmmMixtureKernels {
   // each component's term of its emission's mantissa: frames x mixtures plain rows.
   void (*mix)(const MixtureLayout& layout, const double* logarithms, std::size_t frames,
               double* emissions, double* shares);
+
+  // Plain rows of the emissions' base-2 logarithms.
+  void (*logarithms)(const MixtureLayout& layout, const double* emissions, std::size_t frames,
+                     double* logarithms);
 
   // Raises each frame's emissions to the power of its fraction.
   void (*temper)(const MixtureLayout& layout, const double* fractions, std::size_t frames,

@@ -14,10 +14,6 @@ inline namespace FACSFAST_TARGET {
 // Below every real exponent, yet finite, so that a difference of two is never NaN.
 constexpr double zero_exponent = -1e300;
 
-// A term this far below its sum is dropped. Products of three such factors are still normal.
-constexpr double negligible_exponent = -256;
-constexpr double negligible = 0x1p-256;
-
 struct Wide {
   Doubles mantissa, exponent;
 
@@ -34,12 +30,15 @@ struct Wide {
   }
 };
 
-// 2^exponent for a whole exponent below 1024, or 0 if that is negligible.
-inline Doubles power_of_two(Doubles exponent) {
+// value * 2^exponent for a whole exponent below 1024. Under 2^-1022, the power may count as 0.
+inline Doubles scaled(Doubles value, Doubles exponent) {
+#ifdef __AVX512F__
+  return _mm512_maskz_scalef_pd(0xFF, value, exponent);
+#else
   // Adding 2^52 leaves a whole number in the lowest bits.
-  const auto biased = xsimd::bitwise_cast<std::uint64_t>(exponent + (0x1p52 + 1023));
-  return xsimd::select(exponent > negligible_exponent, xsimd::bitwise_cast<double>(biased << 52),
-                       Doubles(0.0));
+  const Doubles biased = xsimd::max(exponent, Doubles(-1023.0)) + (0x1p52 + 1023);
+  return value * xsimd::bitwise_cast<double>(xsimd::bitwise_cast<std::uint64_t>(biased) << 52);
+#endif
 }
 
 // value * 2^exponent with its mantissa in [1, 2). The value is 0, or normal and positive.
@@ -54,10 +53,6 @@ inline Wide normalised(Doubles value, Doubles exponent) {
 
 inline Doubles log2(Wide number) {
   return xsimd::fma(xsimd::log(number.mantissa), Doubles(std::numbers::log2e), number.exponent);
-}
-
-inline Doubles drop_negligible(Doubles value) {
-  return xsimd::select(value > negligible, value, Doubles(0.0));
 }
 
 }  // namespace FACSFAST_TARGET

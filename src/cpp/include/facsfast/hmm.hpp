@@ -1,10 +1,10 @@
 // Hidden Markov models with Gaussian-mixture emissions (report, 7.1 and 7.2):
 //
 //     p(x[0..T)) = sum over paths q of start[q0] b[q0](x0) prod_t transitions[q(t-1)][qt] b[qt](xt)
-//     b[s](x)    = sum over m of weights[s][m] N(x; means[s][m], diag variances[s][m])
+//     b[s](x)    = sum over m of weights[s][m] N(x; means[s][m], covariance[s][m])
 //
-// Each state's probability carries its own exponent, so no path is lost to underflow, however
-// unlikely it is for a while. Logarithms are natural.
+// Where it must, each state's probability carries its own exponent, so no path is lost to
+// underflow, however unlikely it is for a while. Logarithms are natural.
 //
 // Observations are frames x features, and lie within +-1e50. `lengths` cuts them into independent
 // sequences of at least one frame; an empty `lengths` means one sequence.
@@ -25,6 +25,21 @@ struct HmmParameters {
   std::vector<double> weights;                         // states x mixtures; rows sum to 1
   std::vector<double> means;                           // states x mixtures x features; +-1e50
   std::vector<double> variances;                       // as means; from 1e-120 to 1e120
+
+  // For full covariances L L', in place of `variances`: states x mixtures lower triangular L, each
+  // features x features, with a diagonal from 1e-60 to 1e60.
+  std::vector<double> factors{};
+};
+
+// What is expected of the hidden path, given the observations. With w the probability that a
+// component gave a frame, and d the frame less that component's mean:
+struct HmmStatistics {
+  double log_likelihood = 0;
+  std::vector<double> start, transitions;  // counts, shaped as the parameters
+  std::vector<double> counts;              // the sum of w, as weights
+  std::vector<double> offsets;             // the sum of w d, as means
+  std::vector<double> squares;             // of w d^2, as variances, or of w d d', as factors
+  bool underflows = false;  // whether some frame's density is 0 in float64 for every component
 };
 
 // Which parameter groups a Baum-Welch step changes.
@@ -48,7 +63,7 @@ class Hmm {
                std::span<double> per_sequence = {}) const;
 
   // Writes P(state | the whole sequence), frames x states, and returns the log-likelihood.
-  // Probabilities under 1e-50 may come out as 0.
+  // Probabilities under 1e-30 may come out as 0.
   double posteriors(std::span<const double> observations, std::span<const std::size_t> lengths,
                     std::span<double> probabilities) const;
 
@@ -57,7 +72,11 @@ class Hmm {
   double viterbi(std::span<const double> observations, std::span<const std::size_t> lengths,
                  std::span<std::int64_t> path) const;
 
-  // One Baum-Welch step. Zeros stay zero, and what has no data keeps its value. New variances are
+  // The expectation half of a Baum-Welch step.
+  HmmStatistics expect(std::span<const double> observations,
+                       std::span<const std::size_t> lengths) const;
+
+  // One Baum-Welch step, for diagonal covariances. Zeros stay zero, and what has no data keeps its value. New variances are
   // at least `variance_floor`, which has a value per feature.
   HmmReestimate reestimate(std::span<const double> observations,
                            std::span<const std::size_t> lengths,

@@ -1,0 +1,27 @@
+// k-means as scikit-learn's KMeans does it by default: greedy k-means++ seeds (Arthur and
+// Vassilvitskii 2007), Lloyd's steps, and the best of several runs.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+namespace facsfast {
+
+struct Clusters {
+  std::vector<double> centres;       // clusters x features
+  std::vector<std::int32_t> labels;  // one per point
+};
+
+// `points` is points x features. `draws` has a row per run of uniform numbers in [0, 1): one for
+// the first seed, and for each further seed one per candidate.
+//
+// The result does not depend on rounding: it is empty if any choice was a near tie, or a cluster
+// lost all its points.
+std::optional<Clusters> k_means(std::span<const double> points, std::size_t features,
+                                std::size_t clusters, std::span<const double> draws,
+                                std::size_t runs);
+
+}  // namespace facsfast
