@@ -17,7 +17,7 @@ void solve(std::size_t features, const double* mean, const double* factor, const
   const auto at = [](std::size_t feature, std::size_t v) {
     return (feature * Vectors + v) * lanes;
   };
-  simd::for_each_tile<4>(features, [&](auto height, std::size_t first) {
+  simd::for_each_tile<4>(features, [&]<std::size_t height>(std::size_t first) {
     const double* rows = factor + first * features;
     Doubles rest[height][Vectors];
     for (std::size_t i = 0; i < height; ++i) {
@@ -52,7 +52,7 @@ void solve(std::size_t features, const double* mean, const double* factor, const
 [[gnu::flatten]] void densities(const FullGaussianRows& gaussians, const double* observations,
                                 std::size_t frames, double* rows, double* scratch) {
   const std::size_t features = gaussians.features, stride = gaussians.stride;
-  const auto tile = [&](auto vectors, std::size_t first_vector) {
+  const auto tile = [&]<std::size_t vectors>(std::size_t first_vector) {
     constexpr std::size_t span = vectors * lanes;
     const std::size_t first = first_vector * lanes;
     const std::size_t length = frames - first < span ? frames - first : span;
@@ -80,8 +80,8 @@ void solve(std::size_t features, const double* mean, const double* factor, const
 // Adds left' right to the lower triangle of `sums`, and to a little of the upper one.
 void add_products(std::size_t size, std::size_t width, const double* left, const double* right,
                   std::size_t frames, double* sums) {
-  simd::for_each_tile<4>(size, [&](auto height, std::size_t top) {
-    const auto tile = [&](auto vectors, std::size_t first) {
+  simd::for_each_tile<4>(size, [&]<std::size_t height>(std::size_t top) {
+    const auto tile = [&]<std::size_t vectors>(std::size_t first) {
       Doubles products[height][vectors] = {};
       for (std::size_t t = 0; t < frames; ++t) {
         for (std::size_t i = 0; i < height; ++i) {

@@ -163,7 +163,7 @@ void store_states(Doubles numbers, std::uint16_t* states) {
   const double *start = logarithms.start, *transitions = logarithms.transitions;
   double removed = 0;
   for (std::size_t t = 0; t < frames; ++t) {
-    const auto tile = [&](auto width, std::size_t first) {
+    const auto tile = [&]<std::size_t width>(std::size_t first) {
       const auto at = [&](std::size_t row, std::size_t v) {
         return row * stride + (first + v) * lanes;
       };

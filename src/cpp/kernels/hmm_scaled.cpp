@@ -1,5 +1,7 @@
 #include "kernels/hmm_scaled.hpp"
 
+#include <type_traits>
+
 #include "kernels/vector_tiles.hpp"
 #include "kernels/wide_doubles.hpp"
 
@@ -16,7 +18,7 @@ constexpr double least_sum = HmmScaledKernels::least_sum;
 template <class Body>
 void multiply(const HmmChain& chain, std::size_t vectors, const double* row, const Body& body) {
   const std::size_t states = chain.states, stride = chain.stride;
-  simd::for_each_tile<4>(vectors, [&](auto width, std::size_t first) {
+  simd::for_each_tile<4>(vectors, [&]<std::size_t width>(std::size_t first) {
     const auto move = [&](std::size_t i, std::size_t v) {
       return Doubles::load_aligned(chain.transitions + i * stride + (first + v) * lanes);
     };
@@ -105,8 +107,8 @@ auto with_vectors(std::size_t states, const Body& body) {
                                                  const double* later_ratios, std::size_t frames,
                                                  double* counts) {
   const std::size_t stride = reversed.stride, vectors = simd::double_vectors(reversed.states);
-  simd::for_each_tile<2>(vectors, [&](auto width, std::size_t first) {
-    simd::for_each_tile<5>(reversed.states, [&](auto height, std::size_t to) {
+  simd::for_each_tile<2>(vectors, [&]<std::size_t width>(std::size_t first) {
+    simd::for_each_tile<5>(reversed.states, [&]<std::size_t height>(std::size_t to) {
       Doubles sums[height][width] = {};
       for (std::size_t row = 0; row < 2 * frames * stride; row += 2 * stride) {
         for (std::size_t j = 0; j < height; ++j) {

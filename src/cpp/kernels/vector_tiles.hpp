@@ -3,20 +3,19 @@
 #pragma once
 
 #include <cstddef>
-#include <type_traits>
 
 #include "kernels/simd.hpp"
 
 namespace facsfast::simd {
 inline namespace FACSFAST_TARGET {
 
-// Calls body(width, first) over [first, count): tiles of `Widest`, then one narrower one if any
-// is left. `width` is a std::integral_constant.
+// Calls body<width>(first) over [first, count): tiles of `Widest`, then one narrower one if any
+// is left.
 template <std::size_t Widest, class Body>
 [[gnu::always_inline]] inline void for_each_tile(std::size_t count, const Body& body,
                                                  std::size_t first = 0) {
   for (; first + Widest <= count; first += Widest) {
-    body(std::integral_constant<std::size_t, Widest>{}, first);
+    body.template operator()<Widest>(first);
   }
   if constexpr (Widest > 1) {
     if (first < count) for_each_tile<Widest - 1>(count, body, first);

@@ -38,14 +38,14 @@ _SETTINGS = (
 )
 
 
-class NativeInference(BaseHMM):  # type: ignore[misc]
+class NativeInference(BaseHMM):
     """Comes before one of hmmlearn's classes among the bases."""
 
     # Start, transitions, means, covariances, and weights if there are any.
     _PARAMETERS: ClassVar[tuple[str, ...]]
     _ORIGINALS: ClassVar[dict[str, Any]]
 
-    def __init_subclass__(cls, **options: Any) -> None:  # noqa: ANN401
+    def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
         if not hasattr(cls, "_ORIGINALS") and issubclass(cls, GaussianHMM | GMMHMM):
             cls._ORIGINALS = {name: getattr(cls, name, None) for name in dir(cls)}
@@ -137,7 +137,7 @@ class NativeInference(BaseHMM):  # type: ignore[misc]
         core: _core.Hmm | None,
         X: Array,
         lengths: Array | None,
-    ) -> Any:  # noqa: ANN401
+    ) -> Any:
         """The result of `run`, or None if the model or the frames are out of the core's range."""
         require_features(X, np.asarray(self.means_))
         if core is not None:

@@ -15,7 +15,7 @@ def draw(
     covariance: Callable[[int, int], Array],
     count: int,
     generator: np.random.RandomState,
-    first_state: Any,  # noqa: ANN401
+    first_state: Any,
 ) -> tuple[Array, Array]:
     """Frames and their states. `covariance(state, component)` gives a matrix."""
     parameters = prepared.parameters

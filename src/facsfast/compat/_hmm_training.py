@@ -142,7 +142,7 @@ class NativeTraining(NativeInference):
         return np.asarray(np.cov(X.T) + self.min_covar * np.eye(X.shape[1]))
 
     @contextmanager
-    def _temporarily(self, **values: Any) -> Iterator[None]:  # noqa: ANN401
+    def _temporarily(self, **values: Any) -> Iterator[None]:
         before = {name: getattr(self, name) for name in values}
         try:
             for name, value in values.items():

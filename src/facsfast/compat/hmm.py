@@ -16,7 +16,7 @@ from facsfast.compat._k_means import k_means, skip_k_means
 __all__ = ["GMMHMM", "GaussianHMM"]
 
 
-class GaussianHMM(NativeTraining, upstream.GaussianHMM):  # type: ignore[misc]
+class GaussianHMM(NativeTraining, upstream.GaussianHMM):
     """An HMM with Gaussian emissions, with the interface of `hmmlearn.hmm.GaussianHMM`.
 
     Examples
@@ -81,7 +81,7 @@ class GaussianHMM(NativeTraining, upstream.GaussianHMM):  # type: ignore[misc]
             super()._maximise_covariances(centred, old_means)
 
 
-class GMMHMM(NativeTraining, upstream.GMMHMM):  # type: ignore[misc]
+class GMMHMM(NativeTraining, upstream.GMMHMM):
     """An HMM with Gaussian-mixture emissions, with the interface of `hmmlearn.hmm.GMMHMM`.
 
     Examples
