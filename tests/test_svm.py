@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 
 import facsfast
 import facsfast.svm
-from facsfast import _svm_training
+from facsfast import _svm_route, _svm_training
 from facsfast.svm import Svm
 
 KERNELS = ["linear", "gaussian", "polynomial", "inverse_quadratic"]
@@ -17,6 +17,11 @@ KERNELS = ["linear", "gaussian", "polynomial", "inverse_quadratic"]
 @pytest.fixture
 def svmutil():
     return pytest.importorskip("libsvm.svmutil")
+
+
+@pytest.fixture(params=["libsvm", "core"])
+def solver(request, monkeypatch):
+    monkeypatch.setattr(_svm_route, "suits_libsvm", lambda *_: request.param == "libsvm")
 
 
 def kernel_matrix(svm, X, vectors):
@@ -68,7 +73,7 @@ def test_an_offset_costs_distances_no_precision(instruction_set, kernel):
 
 @pytest.mark.parametrize("kernel", KERNELS)
 @pytest.mark.parametrize("class_weight", [None, "balanced"])
-def test_fit_matches_libsvm(svmutil, kernel, class_weight):
+def test_fit_matches_libsvm(svmutil, solver, kernel, class_weight):
     X, y = two_classes()
     svm = Svm.fit(X, y, kernel, 2.0, class_weight, tolerance=1e-6)
     kind = {"linear": 0, "polynomial": 1, "gaussian": 2, "inverse_quadratic": 4}[kernel]
@@ -84,7 +89,7 @@ def test_fit_matches_libsvm(svmutil, kernel, class_weight):
     np.testing.assert_allclose(svm.decision_function(X), expected, atol=1e-3)
 
 
-@pytest.mark.usefixtures("svmutil")
+@pytest.mark.usefixtures("svmutil", "solver")
 class TestFit:
     @pytest.mark.parametrize("kernel", KERNELS)
     def test_outputs_are_trained_on_their_known_labels(self, kernel):
@@ -119,8 +124,8 @@ class TestFit:
     def test_blocks_do_not_matter(self, kernel, monkeypatch):
         X, y = two_classes()
         expected = Svm.fit(X, y, kernel, tolerance=1e-6).decision_function(X)
-        monkeypatch.setattr(_svm_training, "_GRAM_BLOCK", 200)
-        monkeypatch.setattr(_svm_training, "_CACHE_BLOCK", 50)
+        monkeypatch.setattr(_svm_training, "_BLOCK", 50)
+        monkeypatch.setattr(_svm_training, "_CACHE_BYTES", 50)
         margins = Svm.fit(X, y, kernel, tolerance=1e-6).decision_function(X)
         np.testing.assert_allclose(margins, expected, atol=1e-3)
 
@@ -130,11 +135,13 @@ import os, signal, sys
 import numpy as np
 from facsfast.svm import Svm
 assert "libsvm" not in sys.modules
-X = np.random.default_rng(0).normal(size=(200, 3))
-Svm.fit(X, X > 0)
+X = np.random.default_rng(0).normal(size=(200, 2000))
+Svm.fit(X, X[:, :3] > 0)
+assert "libsvm" in sys.modules
 if os.fork() == 0:
     signal.alarm(20)
-    Svm.fit(X, X > 0)
+    Svm.fit(X, X[:, :3] > 0)
+    Svm.fit(X[:, :3], X[:, :3] > 0)
     os._exit(0)
 sys.exit(os.wait()[1] != 0)
 """
@@ -148,7 +155,6 @@ sys.exit(os.wait()[1] != 0)
             ({"X": [[0.0], [np.nan]]}, "X contains NaN"),
             ({"X": [[0.0], [1e300]]}, "beyond 1e15"),
             ({"X": [0.0, 1.0]}, "X must have shape"),
-            ({"X": np.zeros((20_001, 1))}, "at most 20000"),
             ({"y": [0, 1, 1]}, "y must have shape"),
             ({"y": [0, 2]}, "only booleans"),
             ({"y": [[0, -1], [1, 1]]}, "not both"),

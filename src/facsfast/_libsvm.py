@@ -1,40 +1,31 @@
 """libsvm's solver on a precomputed kernel, without its element-by-element conversion of input."""
 
 import ctypes
-from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
 
 import numpy as np
+from libsvm import svm
 from numpy.typing import NDArray
 
+from facsfast._svm_route import Floats
 from facsfast.runtime import get_num_threads
-
-try:
-    from libsvm import svm
-except ImportError as error:
-    raise ImportError("training an SVM needs libsvm: pip install libsvm-official") from error
 
 _CACHE_MEGABYTES = 400  # per output being solved
 
-Floats = NDArray[np.floating[Any]]
 
-
-def precomputed_nodes(count: int, blocks: Iterable[tuple[slice, Floats]]) -> NDArray[np.void]:
+def _precomputed_nodes(matrix: Floats) -> NDArray[np.void]:
     """A row per sample: its serial number from 1, its kernel values, and an end mark."""
+    count = len(matrix)
     nodes = np.empty((count, count + 2), np.dtype(svm.svm_node))
-    indices = np.append(np.arange(count + 1), -1)
-    for rows, values in blocks:
-        nodes["index"][rows] = indices
-        nodes["value"][rows, 1:-1] = values
+    nodes["index"] = np.append(np.arange(count + 1), -1)
     nodes["value"][:, 0] = np.arange(1, count + 1)
+    nodes["value"][:, 1:-1] = matrix
     return nodes
 
 
-def solve(
-    nodes: NDArray[np.void], labels: Floats, costs: Floats, tolerance: float
-) -> tuple[Floats, Floats]:
+def solve(matrix: Floats, labels: Floats, costs: Floats, tolerance: float) -> tuple[Floats, Floats]:
     """Coefficients (outputs, n) and intercepts, for labels (outputs, n) of -1, +1 and 0."""
+    nodes = _precomputed_nodes(matrix)
     coefficients, intercepts = np.zeros(labels.shape), np.zeros(len(labels))
 
     def solve_output(output: int) -> None:

@@ -1,31 +1,28 @@
-"""SVM training: checks, the Gram matrix by BLAS, and the machine made from libsvm's solution."""
+"""The native SVM's training: checks, defaults, and the machine made from the solution."""
 
-from collections.abc import Iterator
-from typing import Any
+import warnings
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from facsfast import _core, _svm_route
 from facsfast._arrays import real_array
-from facsfast._core import SvmKernel
+from facsfast._svm_route import Floats
 
-MOST_SAMPLES = 20_000
-_GRAM_BLOCK = 2**26  # elements of X centred at a time: few passes over the Gram matrix
-_CACHE_BLOCK = 2**19  # elements of a temporary that should stay in cache
-
-Floats = NDArray[np.floating[Any]]
+_CACHE_BYTES = 400 << 20  # of kernel rows
+_TABLE_BYTES = 1600 << 20  # the kernel matrix of 20,000 samples, for outputs to share
+_BLOCK = 2**18  # elements of a temporary that should stay in cache
 
 
 def checked_samples(X: ArrayLike) -> NDArray[np.float32]:
     samples = real_array(X, "X")
     if samples.ndim != 2 or samples.size == 0:
         raise ValueError(f"X must have shape (n, features) and not be empty, not {samples.shape}")
-    if len(samples) > MOST_SAMPLES:
-        raise ValueError(f"X must have at most {MOST_SAMPLES} samples, not {len(samples)}")
     # Squares must fit float32. NaN fails both comparisons.
     if not (float(samples.min()) >= -1e15 and float(samples.max()) <= 1e15):
         raise ValueError("X contains NaN, infinity or a value beyond 1e15")
-    return samples.astype(np.float32, copy=False)
+    return np.ascontiguousarray(samples, np.float32)
 
 
 def signed_labels(y: ArrayLike, count: int) -> NDArray[np.float64]:
@@ -66,30 +63,27 @@ def train(
     constant: float | None,
     degree: int,
     tolerance: float,
-) -> tuple[SvmKernel, Floats, Floats, Floats]:
+) -> tuple[_core.SvmKernel, Floats, Floats, Floats]:
     """The kernel with its defaults filled in, vectors, coefficients and intercepts."""
-    from facsfast import _libsvm
-
     if not 0 < tolerance < 1:
         raise ValueError("tolerance must be between 0 and 1")
-    _scaled_kernel(kind, gamma, constant, degree, np.ones(1))  # refuse before the long part
-    # Centring keeps an offset out of float32's digits. Only the polynomial's solution feels it.
-    centre = np.zeros(samples.shape[1], np.float32)
-    if kind != "polynomial":
-        centre[:] = samples.mean(axis=0, dtype=np.float64)
-    gram = _gram_matrix(samples, centre, np.float32)
-    kernel = _scaled_kernel(kind, gamma, constant, degree, gram.diagonal())
-    if _needs_float64(kernel, gram.diagonal()):
-        del gram
-        gram = _gram_matrix(samples, centre, np.float64)
-    nodes = _libsvm.precomputed_nodes(len(samples), _kernel_rows(kernel, gram))
-    del gram
-    coefficients, intercepts = _libsvm.solve(nodes, labels, costs, tolerance)
-    del nodes
+    means, variances = _core.feature_moments(samples)
+    spread = float(variances.sum() + (means @ means if kind == "polynomial" else 0)) or 1.0
+    kernel = _scaled_kernel(kind, gamma, constant, degree, spread)
+    try:
+        coefficients, intercepts = _svm_route.solve(
+            _kernel_function(kernel, spread),
+            samples,
+            len(labels),
+            partial(_by_libsvm, labels, costs, tolerance),
+            partial(_by_core, labels, costs, tolerance),
+        )
+    except OverflowError:
+        raise ValueError("the kernel overflows float32: lower gamma, constant or degree") from None
 
     if kind == "linear":
-        weights = _linear_weights(samples, centre, coefficients)
-        return kernel, weights, np.eye(len(labels)), intercepts - weights @ centre.astype(float)
+        weights, shifts = _linear_machine(samples, means, coefficients)
+        return kernel, weights, np.eye(len(labels)), intercepts + shifts
     if kind == "inverse_quadratic":
         coefficients *= kernel.constant
     support = coefficients.any(axis=0)
@@ -101,66 +95,69 @@ def train(
     )
 
 
-def _slices(length: int, across: int, elements: int) -> Iterator[slice]:
-    step = max(1, elements // across)
-    return (slice(start, start + step) for start in range(0, length, step))
-
-
-def _gram_matrix(samples: Floats, centre: Floats, dtype: type[np.floating[Any]]) -> Floats:
-    def product(columns: slice) -> Floats:
-        block: Floats = np.subtract(samples[:, columns], centre[columns], dtype=dtype)
-        return block @ block.T  # NumPy sees the symmetry and does half the work
-
-    first, *others = _slices(samples.shape[1], len(samples), _GRAM_BLOCK)
-    gram = product(first)
-    for columns in others:
-        gram += product(columns)
-    return gram
-
-
 def _scaled_kernel(
-    kind: str, gamma: float | None, constant: float | None, degree: int, norms: Floats
-) -> SvmKernel:
-    spread = float(norms.mean(dtype=np.float64)) or 1.0
+    kind: str, gamma: float | None, constant: float | None, degree: int, spread: float
+) -> _core.SvmKernel:
     if gamma is None:
         gamma = 1 / spread if kind in ("gaussian", "polynomial") else 1.0
     if constant is None:
         defaults = {"inverse_quadratic": 2 * spread, "polynomial": 1.0}
         constant = defaults.get(kind, 0.0)
-    return SvmKernel(kind, gamma, constant, degree)
+    return _core.SvmKernel(kind, gamma, constant, degree)
 
 
-def _needs_float64(kernel: SvmKernel, norms: Floats) -> bool:
-    """Whether the kernel is so narrow that it would see the rounding of |x|^2 + |v|^2 - 2 x . v."""
-    if kernel.type == "gaussian":
-        return float(norms.max()) * kernel.gamma > 100
-    if kernel.type == "inverse_quadratic":
-        return float(norms.max()) / kernel.constant > 100
-    return False
+def _kernel_function(kernel: _core.SvmKernel, spread: float) -> _core.KernelFunction:
+    fits = _svm_route.fits_float32
+    match kernel.type:
+        case "linear":
+            # -d^2 / 2 gives the coefficients that x . v does, and no offset reaches its digits.
+            return _core.KernelFunction("distance", 0.5, 0, 0, fits(spread))
+        case "gaussian":
+            return _core.KernelFunction("gaussian", kernel.gamma, 0, 0, fits(1 / kernel.gamma))
+        case "inverse_quadratic":
+            return _core.KernelFunction(kernel.type, 0, kernel.constant, 0, fits(kernel.constant))
+    return _core.KernelFunction("polynomial", kernel.gamma, kernel.constant, kernel.degree, False)
 
 
-def _kernel_rows(kernel: SvmKernel, gram: Floats) -> Iterator[tuple[slice, Floats]]:
-    norms = gram.diagonal().astype(np.float64)
-    for rows in _slices(len(gram), len(gram), _CACHE_BLOCK):
-        values = gram[rows].astype(np.float64)
-        if kernel.type == "polynomial":
-            with np.errstate(over="ignore"):
-                values = (kernel.gamma * values + kernel.constant) ** kernel.degree
-            if np.abs(values).max() > 1e37:
-                raise ValueError("the kernel overflows float32: lower gamma, constant or degree")
-        elif kernel.type != "linear":
-            squared = np.maximum(norms[rows, None] + norms - 2 * values, 0)
-            if kernel.type == "gaussian":
-                values = np.exp(-kernel.gamma * squared)
-            else:
-                values = kernel.constant / (kernel.constant + squared)
-        yield rows, values
+def _by_libsvm(
+    labels: Floats, costs: Floats, tolerance: float, matrix: Floats
+) -> tuple[Floats, Floats] | None:
+    try:
+        from facsfast import _libsvm
+    except ImportError:
+        return None
+    return _libsvm.solve(matrix, labels, costs, tolerance)
 
 
-def _linear_weights(samples: Floats, centre: Floats, coefficients: Floats) -> Floats:
+def _by_core(
+    labels: Floats, costs: Floats, tolerance: float, kernel: _core.KernelFunction, samples: Floats
+) -> tuple[Floats, Floats]:
+    known = [np.flatnonzero(signs) for signs in labels]
+    problems = [
+        (members, np.where(signs[members] > 0, present, -absent), members[:0])
+        for members, signs, (absent, present) in zip(known, labels, costs, strict=True)
+    ]
+    most_steps = max(10_000_000, 100 * len(samples))  # libsvm's own limit
+    settings = _core.SvmSolverSettings(tolerance, most_steps, True, _CACHE_BYTES, _TABLE_BYTES)
+    coefficients, intercepts = np.zeros(labels.shape), np.zeros(len(labels))
+    for output, solution in enumerate(_core.solve_svms(kernel, samples, problems, settings)):
+        coefficients[output, known[output]], intercepts[output], _, converged, _ = solution
+        if not converged:
+            message = f"output {output} did not converge: lower C, or scale X"
+            warnings.warn(message, RuntimeWarning, stacklevel=5)
+    return coefficients, intercepts
+
+
+def _linear_machine(samples: Floats, centre: Floats, coefficients: Floats) -> tuple[Floats, Floats]:
+    """The weights and constants of sum(coefficients * -d^2 / 2), whose terms in x . x cancel."""
     support = np.flatnonzero(coefficients.any(axis=0))
     weights = np.zeros((len(coefficients), samples.shape[1]))
-    for part in _slices(len(support), samples.shape[1], 4 * _CACHE_BLOCK):
-        rows = support[part]
-        weights += coefficients[:, rows] @ np.subtract(samples[rows], centre, dtype=np.float64)
-    return weights.astype(np.float32)  # rounded now, so that the intercepts fit what is stored
+    constants = np.zeros(len(coefficients))
+    step = max(len(coefficients), _BLOCK // samples.shape[1])
+    for start in range(0, len(support), step):
+        rows = support[start : start + step]
+        centred = samples[rows] - centre
+        weights += coefficients[:, rows] @ centred
+        constants -= coefficients[:, rows] @ np.einsum("ij,ij->i", centred, centred) / 2
+    stored = weights.astype(np.float32)  # rounded now, so that the constants fit what is stored
+    return stored, constants - stored @ centre

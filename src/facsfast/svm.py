@@ -1,4 +1,4 @@
-"""Support vector machines: trained by libsvm, evaluated in the core."""
+"""Support vector machines: trained by libsvm's method, evaluated in the core."""
 
 from functools import partial
 from typing import Any, Literal, Self
@@ -62,12 +62,12 @@ class Svm:
         degree: int = 3,
         tolerance: float = 1e-3,
     ) -> Self:
-        """Train one machine per column of `y`, all from one Gram matrix.
+        """Train one machine per column of `y`, sharing the kernel values.
 
         Parameters
         ----------
         X : (n, features)
-            At most 20,000 samples: training takes about 20 n^2 bytes. float32 is not copied.
+            Trained on as float32.
         y : (n,) or (n, outputs)
             True or 1 for present; False, 0 or -1 for absent; NaN for unknown.
         C : scalar or (outputs,)

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "bindings/arrays.hpp"
+#include "bindings/svm_samples.hpp"
 
 namespace facsfast::bindings {
 namespace {
@@ -81,6 +82,9 @@ void bind_svm(py::module_& module) {
       .def("coefficients", &coefficients_of)
       .def("intercepts", &intercepts_of)
       .def("decide", &decide, py::arg("X"), py::arg("out"));
+
+  bind_svm_training(module);
+  bind_svm_one_vs_one(module);
 }
 
 }  // namespace facsfast::bindings

@@ -1,6 +1,7 @@
 #include "kernels/svm.hpp"
 
 #include "kernels/simd.hpp"
+#include "kernels/svm_terms.hpp"
 
 namespace facsfast {
 namespace {
@@ -8,22 +9,11 @@ namespace {
 using simd::Floats;
 constexpr std::size_t lanes = Floats::size;
 
-// A tile's sums and operands must fit the registers: 32 on AVX-512 and NEON, 16 elsewhere.
-constexpr bool many_registers =
-    simd::target == InstructionSet::avx512 || simd::target == InstructionSet::neon;
-constexpr std::size_t tile_samples = many_registers ? 4 : 2;
+constexpr std::size_t tile_samples = simd::many_registers ? 4 : 2;
 constexpr std::size_t tile_vectors = 4;
 
 // Columns per pass: a tile's samples stay in the first cache, and rounding errors stay small.
 constexpr std::size_t pass_length = 512;
-
-struct Product {
-  static Floats add(Floats x, Floats v, Floats sum) { return xsimd::fma(x, v, sum); }
-};
-
-struct SquaredDistance {
-  static Floats add(Floats x, Floats v, Floats sum) { return xsimd::fma(x - v, x - v, sum); }
-};
 
 // The sums of neighbouring lanes of a, and then of b.
 template <std::size_t... Lane>
@@ -146,7 +136,7 @@ void apply_inverse_quadratic(float* values, std::size_t size, float constant) {
 
 template <>
 const SvmKernels& SvmKernels::on<simd::target>() {
-  static constexpr SvmKernels table{add_pairs<Product>, add_pairs<SquaredDistance>, apply_gaussian,
+  static constexpr SvmKernels table{add_pairs<simd::Product>, add_pairs<simd::SquaredDistance>, apply_gaussian,
                                     apply_polynomial, apply_inverse_quadratic};
   return table;
 }

@@ -1,11 +1,8 @@
 #include "facsfast/svm.hpp"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <memory>
 #include <stdexcept>
 #include <string>
 
@@ -13,6 +10,7 @@
 #include "kernels/svm.hpp"
 #include "runtime/checks.hpp"
 #include "runtime/parallel.hpp"
+#include "svm/scratch.hpp"
 
 namespace facsfast {
 namespace {
@@ -28,15 +26,6 @@ constexpr std::size_t block_vectors = 128;
 constexpr std::size_t most_weights = std::size_t{1} << 30U;
 
 bool positive_float(double value) { return value >= 1e-37 && value <= 1e37; }
-
-// Faulting in small pages costs several times the copy that fills them. It is only a hint.
-void prefer_huge_pages([[maybe_unused]] void* memory, [[maybe_unused]] std::size_t bytes) {
-#ifdef MADV_HUGEPAGE
-  constexpr std::size_t huge_page = std::size_t{1} << 21U;
-  if (std::align(huge_page, huge_page, memory, bytes) == nullptr) return;
-  madvise(memory, bytes / huge_page * huge_page, MADV_HUGEPAGE);
-#endif
-}
 
 AlignedVector<float> padded_rows(std::span<const float> vectors, std::size_t features) {
   const std::size_t count = vectors.size() / features, stride = padded<float>(features);

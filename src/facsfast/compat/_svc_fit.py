@@ -1,0 +1,97 @@
+"""`SVC`'s parameters and data, put to the shared training path."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.svm import _libsvm
+
+from facsfast import _core, _svm_route
+from facsfast._svm_route import Floats
+
+_FORMS = {"rbf": "gaussian", "poly": "polynomial"}
+_LEAST_SINGLE = 2**16  # elements of X; with fewer, float32 sums save too little to be worth a digit
+
+
+class Fitted(NamedTuple):
+    """In libsvm's signs, and with `support` counting all the rows of X."""
+
+    support: NDArray[np.int32]
+    counts: NDArray[np.int32]
+    coefficients: Floats
+    intercepts: Floats
+    slopes: Floats
+    offsets: Floats
+    converged: bool
+    iterations: NDArray[np.int32]
+
+
+def kernel_function(svc: Any, *, allow_single: bool) -> _core.KernelFunction:
+    gamma = float(svc._gamma)
+    if not np.isfinite(gamma):
+        raise OverflowError
+    single = allow_single and gamma > 0 and _svm_route.fits_float32(1 / gamma)
+    form = _FORMS.get(svc.kernel, svc.kernel)
+    return _core.KernelFunction(form, gamma, svc.coef0, svc.degree, single)
+
+
+def is_regular(svc: Any, labels: NDArray[np.int64], weights: Floats) -> bool:
+    """False if a weight is absurd or a class has none, which libsvm answers in ways of its own."""
+    class_weights = svc.class_weight_
+    if not 0 <= class_weights.min() <= class_weights.max() < np.inf:
+        return False
+    if svc.C == np.inf and class_weights.min() == 0:
+        return False
+    if weights.shape == (0,):
+        return True
+    if weights.shape != labels.shape or not weights.flags.c_contiguous:
+        return False
+    weighted = np.bincount(labels[weights > 0], minlength=len(class_weights))
+    return bool(weighted.all() and np.isfinite(weights).all())
+
+
+def fit(svc: Any, X: Floats, labels: NDArray[np.int64], weights: Floats, seed: int) -> Fitted:
+    """`weights` is empty for equal ones. Raises OverflowError if the kernel is not finite."""
+    classes, probability = len(svc.classes_), bool(svc._effective_probability)
+
+    def by_libsvm(matrix: NDArray[np.float64]) -> Fitted | None:
+        # Its indices go wrong when it drops samples itself.
+        kept = np.flatnonzero(weights > 0) if weights.size else np.arange(len(X))
+        if len(kept) < len(X):
+            matrix = matrix[np.ix_(kept, kept)]
+        if not np.abs(matrix).max() <= np.finfo(np.float32).max:
+            raise OverflowError
+        # A problem that needs more steps than this spends its time in them, not in the matrix.
+        patience = 8 * len(X) + 200
+        impatient = not 0 <= svc.max_iter <= patience
+        _libsvm.set_verbosity_wrap(0)
+        support, _, *solution, status, iterations = _libsvm.fit(
+            matrix,
+            labels[kept].astype(np.float64),
+            kernel="precomputed",
+            C=svc.C,
+            tol=svc.tol,
+            class_weight=svc.class_weight_,
+            sample_weight=weights[kept] if weights.size else weights,
+            shrinking=svc.shrinking,
+            probability=probability,
+            cache_size=svc.cache_size,
+            max_iter=patience if impatient else svc.max_iter,
+            random_seed=seed,
+        )
+        if status and impatient:
+            return None
+        return Fitted._make((kept[support].astype(np.int32), *solution, not status, iterations))
+
+    def by_core(kernel: _core.KernelFunction, samples: Floats) -> Fitted:
+        costs, used = (float(svc.C) * svc.class_weight_)[labels], labels
+        if weights.size:
+            costs, used = costs * np.where(weights > 0, weights, 1), np.where(weights > 0, labels, -1)
+        memory = int(min(svc.cache_size, 2**30) * 2**20)
+        settings = _core.SvmSolverSettings(svc.tol, svc.max_iter, svc.shrinking, memory, memory)
+        fold_seed = seed if probability else None
+        return Fitted(*_core.fit_pairs(kernel, samples, classes, used, costs, settings, fold_seed))
+
+    problems = classes * (classes - 1) // 2 * (6 if probability else 1)
+    kernel = kernel_function(svc, allow_single=X.size >= _LEAST_SINGLE)
+    return _svm_route.solve(kernel, X, problems, by_libsvm, by_core)
