@@ -114,7 +114,7 @@ class GaborBank:
         -------
         float32 of `output_shape`, with a leading axis of n for a batch.
         """
-        return self._plan.energy(_without_offset(np.asarray(image)), out)
+        return self._plan.energy(image, out)
 
     def kernel(self, scale: int, orientation: int) -> NDArray[np.complex128]:
         """One filter, as a centred square (rows, columns) with an odd side. It sums to zero."""
@@ -138,16 +138,3 @@ def _integer(value: SupportsIndex, name: str) -> int:
         return max(-1, min(operator.index(value), sys.maxsize))
     except TypeError:
         raise TypeError(f"{name} takes whole numbers, not {value!r}") from None
-
-
-def _without_offset(image: NDArray[Any]) -> NDArray[Any]:
-    """Wide types less each image's central pixel, so that float32 keeps detail on an offset."""
-    if image.dtype.kind not in "iuf" or np.can_cast(image.dtype, np.float32):
-        return image
-    if image.ndim < 2 or image.size == 0:
-        return image
-    centre = image[..., image.shape[-2] // 2, image.shape[-1] // 2, None, None]
-    narrow = np.empty(image.shape, np.float32)
-    with np.errstate(over="ignore", invalid="ignore"):  # the core reports what is not finite
-        np.subtract(image, centre, out=narrow, dtype=np.result_type(image.dtype, np.float64))
-    return narrow

@@ -38,8 +38,9 @@ Shape output_shape(const GaborBank& bank) {
           extent(bank.output_rows()), extent(bank.output_columns())};
 }
 
-Array<float> energy(const GaborBank& bank, py::handle image, py::handle out) {
-  const auto pixels = input<float>(image, "image");
+template <class Pixel>
+Array<float> energy_of(const GaborBank& bank, py::handle image, py::handle out) {
+  const auto pixels = input<Pixel>(image, "image");
   Shape expected{extent(bank.settings().rows), extent(bank.settings().columns)};
   Shape shape = output_shape(bank);
   if (pixels.ndim() > 2) {
@@ -54,6 +55,13 @@ Array<float> energy(const GaborBank& bank, py::handle image, py::handle out) {
   return maps;
 }
 
+// Types that float cannot hold go in as double, which keeps the detail on a large offset.
+Array<float> energy(const GaborBank& bank, py::handle image, py::handle out) {
+  const py::array array = numeric_array(image, "image");
+  const bool narrow = array.itemsize() <= (array.dtype().kind() == 'f' ? 4 : 2);
+  return narrow ? energy_of<float>(bank, array, out) : energy_of<double>(bank, array, out);
+}
+
 Array<std::complex<double>> kernel(const GaborBank& bank, py::ssize_t scale,
                                    py::ssize_t orientation) {
   const py::ssize_t side = extent(bank.kernel_side(as_size(scale)));
@@ -63,7 +71,10 @@ Array<std::complex<double>> kernel(const GaborBank& bank, py::ssize_t scale,
 
 }  // namespace
 
+void bind_gabor_filter(py::module_& module);
+
 void bind_gabor(py::module_& module) {
+  bind_gabor_filter(module);
   py::class_<GaborBank>(module, "GaborBank")
       .def(py::init(&make_bank), py::arg("rows"), py::arg("columns"), py::arg("wavelengths"),
            py::arg("orientations"), py::arg("stride"), py::arg("envelope"), py::arg("method"))

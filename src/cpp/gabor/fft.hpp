@@ -5,6 +5,7 @@
 #pragma once
 
 #include <memory>
+#include <span>
 
 #include "gabor/filters.hpp"
 #include "gabor/tiled_filter.hpp"
@@ -14,7 +15,12 @@ namespace facsfast::gabor {
 // Estimated nanoseconds for one wavelength of one image.
 double fft_cost(const Layout& layout, const Filters& filters);
 
-std::unique_ptr<TiledFilter> plan_fft(const Layout& layout, const Filters& filters,
-                                      std::size_t scale);
+// Whether two wavelengths have the same tiles, and so can share the transform of the pixels.
+bool share_transform(const Layout& layout, const Filters& first, const Filters& second);
+
+// One plan, computing in T, for the listed scales of `bank`, which must share the transform.
+template <class T>
+std::unique_ptr<TiledFilter> plan_fft(const Layout& layout, std::span<const Filters> bank,
+                                      std::span<const std::size_t> scales);
 
 }  // namespace facsfast::gabor

@@ -1,6 +1,7 @@
 #include "gabor/separable.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <vector>
 
 #include "kernels/gabor_separable.hpp"
@@ -8,122 +9,149 @@
 namespace facsfast::gabor {
 namespace {
 
-constexpr std::size_t lanes = separable_tile_rows;
+constexpr std::size_t lanes = padded<float>(1);
+std::size_t knob(const char* n, std::size_t d) { const char* v = std::getenv(n); return v ? std::atoi(v) : d; }
 
-// Wide enough that little of the vertical pass is repeated in the margins of the next tile.
-Tiling column_tiling(const Layout& layout, std::size_t radius) {
-  const std::size_t widest = divide_up(std::max<std::size_t>(512, 8 * radius), layout.stride);
-  const std::size_t outputs = layout.output_columns;
-  return {outputs, divide_up(outputs, divide_up(outputs, widest))};
+// The lines under the kernels of a range of outputs.
+Lines lines_under(Range outputs, std::size_t stride, std::size_t radius) {
+  const std::size_t side = 2 * radius + 1, phases = std::min(stride, side);
+  return {signed_size(outputs.first * stride) - signed_size(radius),
+          (outputs.count - 1) * phases + side, phases, stride};
 }
 
-// The arrays behind a SeparableScale.
-struct Taps {
-  explicit Taps(const Filters& filters) {
-    const std::size_t count = filters.radius() + 1;
-    const std::size_t groups =
-        std::max<std::size_t>(1, divide_up(filters.pairs(), pairs_per_group));
-    const Factor down = filters.vertical(0), across = filters.horizontal_envelope();
-    vertical.resize(groups * count * filters_per_group);
-    for (std::size_t i = 0; i < groups * count; ++i) {
-      vertical[i * filters_per_group] = static_cast<float>(down[i % count].real());
-    }
-    for (std::size_t pair = 0; pair < filters.pairs(); ++pair) {
-      std::size_t at = pair / pairs_per_group * count * filters_per_group;
-      at += 1 + 2 * (pair % pairs_per_group);
-      for (const std::complex<double> tap : filters.vertical(pair + 1)) {
-        vertical[at] = static_cast<float>(tap.real());
-        vertical[at + 1] = static_cast<float>(tap.imag());
-        at += filters_per_group;
-      }
-    }
-    for (std::size_t orientation = 0; orientation <= filters.pairs(); ++orientation) {
-      const Factor factor = filters.horizontal(orientation);
-      for (std::size_t t = 0; t < count; ++t) {
-        for (const double tap : {factor[t].real(), factor[t].imag(), across[t].real()}) {
-          horizontal.push_back(static_cast<float>(tap));
-        }
-      }
-      mean_responses.push_back(static_cast<float>(filters.mean_response(orientation)));
-    }
+// Tall, so that little of the horizontal pass is repeated in the margins of the next tile, and
+// narrow enough that the planes stay in the second-level cache.
+struct Tilings {
+  Tilings(const Layout& layout, std::size_t vertical_radius) {
+    const std::size_t plane_cells = knob("CELLS", 12'288);
+    const std::size_t tallest = std::max<std::size_t>(knob("TALL", 256), 12 * vertical_radius);
+    rows = Tiling::even(layout.output_rows, divide_up(tallest, layout.stride), 4);
+    const std::size_t lines = lines_under(rows[0], layout.stride, vertical_radius).count;
+    const std::size_t vectors = std::clamp<std::size_t>(plane_cells / lines / lanes, 1, 16);
+    columns = Tiling::even(layout.output_columns, vectors * lanes, lanes);
   }
 
-  std::vector<float> vertical, horizontal, mean_responses;
+  Tiling rows{}, columns{};
 };
 
+// The arrays behind a SeparableScale.
+template <class T>
+struct Taps {
+  Taps(std::size_t scale, const Filters& filters, std::size_t orientations) : index(scale) {
+    const std::size_t factors = divide_up(orientations, 2);
+    for (std::size_t first = 0; first < factors; first += factors_per_group) {
+      std::vector<Factor> group;
+      for (std::size_t i = first; i < std::min(factors, first + factors_per_group); ++i) {
+        group.push_back(filters.horizontal(i));
+      }
+      const Factor envelope = filters.horizontal(orientations);
+      for (std::size_t t = 0; t < envelope.size(); ++t) {
+        across.push_back(static_cast<T>(envelope[t].real()));
+        for (const Factor& factor : group) append_tap(factor[t], across);
+      }
+    }
+    const Factor envelope = filters.vertical(orientations);
+    for (std::size_t orientation = 0; orientation <= orientations / 2; ++orientation) {
+      const Factor factor = filters.vertical(orientation);
+      for (std::size_t t = 0; t < factor.size(); ++t) {
+        append_tap(factor[t], down);
+        down.push_back(static_cast<T>(envelope[t].real()));
+      }
+      mean_responses.push_back(static_cast<T>(filters.mean_response(orientation)));
+    }
+    across_radius = filters.horizontal_radius(), down_radius = filters.vertical_radius();
+  }
+
+  std::size_t index, across_radius, down_radius;
+  std::vector<T> across, down, mean_responses;
+};
+
+// A task is all the wavelengths of one tile.
+template <class T>
 class SeparableFilter final : public TiledFilter {
  public:
   SeparableFilter(const Layout& layout, std::span<const Filters> bank,
                   std::span<const std::size_t> scales)
-      : layout_(layout), rows_{layout.output_rows, separable_tile_rows} {
-    taps_.reserve(scales.size());
+      : layout_(layout), tilings_(layout, 0) {
     for (const std::size_t scale : scales) {
-      const Taps& taps = taps_.emplace_back(bank[scale]);
-      scales_.push_back({scale, bank[scale].radius(), taps.vertical.data(), taps.horizontal.data(),
-                         taps.mean_responses.data()});
-      radius_ = std::max(radius_, bank[scale].radius());
+      scales_.emplace_back(scale, bank[scale], layout.orientations);
+      across_radius_ = std::max(across_radius_, bank[scale].horizontal_radius());
+      down_radius_ = std::max(down_radius_, bank[scale].vertical_radius());
     }
-    columns_ = column_tiling(layout, radius_);
-    assign_slots();
-    const std::size_t reach = columns_.reach(layout.stride, radius_);
-    planes_at_ = padded<float>(std::min(reach, layout.columns)) * slot_rows_.size();
-    blur_at_ = planes_at_ + filters_per_group * reach * lanes;
-    amplitudes_at_ = blur_at_ + columns_.size * lanes;
+    tilings_ = Tilings(layout, down_radius_);
+    const std::size_t width = padded<T>(tilings_.columns.size);
+    const Lines columns = lines_under({0, width}, layout.stride, across_radius_);
+    const std::size_t slots = divide_up(columns.count, columns.phases);
+    pitch_ = slots * columns.phases;
+    for (std::size_t tap = 0; tap <= 2 * across_radius_; ++tap) {
+      offsets_.push_back(signed_size(tap % columns.phases * slots + tap / columns.phases));
+    }
+    const std::size_t lines = lines_under(tilings_.rows[0], layout.stride, down_radius_).count;
+    staged_at_ = scratch_.add(std::min(lines, layout.rows) * pitch_);
+    planes_at_ = scratch_.add(filters_per_group * lines * width);
+    blur_at_ = scratch_.add(tilings_.rows.size * width);
   }
 
-  std::size_t tiles() const override { return rows_.count() * columns_.count(); }
-  std::size_t scratch_size() const override { return amplitudes_at_ + 2 * columns_.size * lanes; }
+  std::size_t tasks() const override { return tilings_.rows.count() * tilings_.columns.count(); }
+  std::size_t scratch_size() const override { return scratch_.floats(); }
 
-  void run(const Frame& frame, std::size_t tile, float* scratch) const override {
-    active<SeparableKernels>().filter(
-        {scales_.data(), scales_.size(), radius_, slot_rows_.size(), slot_rows_.data(),
-         tap_slots_.data() + radius_},
-        {layout_, frame, rows_[tile / columns_.count()], columns_[tile % columns_.count()]},
-        {scratch, scratch + planes_at_, scratch + blur_at_, scratch + amplitudes_at_});
+  void run(const Frame& frame, std::size_t task, bool, float* scratch) const override {
+    const Range rows = tilings_.rows[task / tilings_.columns.count()];
+    const Range columns = tilings_.columns[task % tilings_.columns.count()];
+    const Lines down = lines_under(rows, layout_.stride, down_radius_);
+    Lines across = lines_under(columns, layout_.stride, across_radius_);
+    across.count = pitch_;
+    const Range inside{down.before(0), down.before(signed_size(layout_.rows)) - down.before(0)};
+    T* staged = scratch_.at(scratch, staged_at_);
+    active<StagingKernels<T>>().stage(frame.image, down, inside, across,
+                                      frame.levels(layout_, rows, columns), staged);
+    for (const Taps<T>& scale : scales_) {
+      active<SeparableKernels<T>>().filter(
+          {{scale.across.data(), offsets_.data() + across_radius_, scale.across_radius},
+           {scale.down.data(), scale.down_radius},
+           scale.mean_responses.data()},
+          {down, down_radius_, layout_.rows, staged, pitch_, scratch_.at(scratch, planes_at_),
+           scratch_.at(scratch, blur_at_)},
+          frame.maps(layout_, scale.index, rows, columns));
+    }
   }
 
  private:
-  // Taps a stride apart share a run of slots: each sees what the last saw, one output row later.
-  void assign_slots() {
-    const std::size_t side = 2 * radius_ + 1, stride = layout_.stride;
-    tap_slots_.resize(side);
-    for (std::size_t phase = 0; phase < std::min(stride, side); ++phase) {
-      for (std::size_t tap = phase; tap < side + (lanes - 1) * stride; tap += stride) {
-        if (tap < side) tap_slots_[tap] = slot_rows_.size();
-        slot_rows_.push_back(static_cast<std::ptrdiff_t>(tap - radius_));
-      }
-    }
-    slot_rows_.resize(padded<float>(slot_rows_.size()));
-  }
-
   Layout layout_;
-  Tiling rows_, columns_{};
-  std::size_t radius_ = 0;
-  std::vector<Taps> taps_;
-  std::vector<SeparableScale> scales_;  // points into taps_
-  std::vector<std::ptrdiff_t> slot_rows_;
-  std::vector<std::size_t> tap_slots_;
-  std::size_t planes_at_, blur_at_, amplitudes_at_;  // offsets into the scratch
+  Tilings tilings_;
+  std::size_t across_radius_ = 0, down_radius_ = 0, pitch_;
+  std::vector<Taps<T>> scales_;
+  std::vector<std::ptrdiff_t> offsets_;  // of each tap in a staged row
+  ScratchLayout<T> scratch_;
+  std::size_t staged_at_, planes_at_, blur_at_;
 };
 
 }  // namespace
 
 double separable_cost(const Layout& layout, const Filters& filters) {
   constexpr double per_tap = 0.15, per_output = 2;  // for a vector, as fitted on AVX-512
-  const Tiling columns = column_tiling(layout, filters.radius());
-  const std::size_t filtered =
-      columns.count() * std::min(columns.reach(layout.stride, filters.radius()), layout.columns);
+  const std::size_t radius = filters.vertical_radius(), count = layout.orientations;
+  const Tiling rows = Tilings(layout, radius).rows;
+  const std::size_t lines =
+      rows.count() * std::min(lines_under(rows[0], layout.stride, radius).count, layout.rows);
   const std::size_t taps =
-      (filters.radius() + 1) * (filtered * (1 + 2 * filters.pairs()) +
-                                layout.output_columns * (1 + 2 * layout.orientations));
-  const std::size_t outputs = layout.output_columns * layout.orientations;
-  return static_cast<double>(divide_up(layout.output_rows, lanes)) *
-         (per_tap * static_cast<double>(taps) + per_output * static_cast<double>(outputs));
+      (filters.horizontal_radius() + 1) * lines * (1 + 2 * divide_up(count, 2)) +
+      (radius + 1) * layout.output_rows * (1 + 2 * count);
+  return static_cast<double>(divide_up(layout.output_columns, lanes)) *
+         (per_tap * static_cast<double>(taps) +
+          per_output * static_cast<double>(layout.output_rows * count));
 }
 
+template <class T>
 std::unique_ptr<TiledFilter> plan_separable(const Layout& layout, std::span<const Filters> bank,
                                             std::span<const std::size_t> scales) {
-  return std::make_unique<SeparableFilter>(layout, bank, scales);
+  return std::make_unique<SeparableFilter<T>>(layout, bank, scales);
 }
+
+template std::unique_ptr<TiledFilter> plan_separable<float>(const Layout&, std::span<const Filters>,
+                                                            std::span<const std::size_t>);
+template std::unique_ptr<TiledFilter> plan_separable<double>(const Layout&,
+                                                             std::span<const Filters>,
+                                                             std::span<const std::size_t>);
 
 }  // namespace facsfast::gabor

@@ -13,7 +13,8 @@ namespace facsfast::gabor {
 // Estimated nanoseconds for one wavelength of one image.
 double separable_cost(const Layout& layout, const Filters& filters);
 
-// One plan for all the listed scales of `bank`, which then share the staging of the pixels.
+// One plan, computing in T, for the listed scales of `bank`, which share the staging of the pixels.
+template <class T>
 std::unique_ptr<TiledFilter> plan_separable(const Layout& layout, std::span<const Filters> bank,
                                             std::span<const std::size_t> scales);
 

@@ -1,29 +1,43 @@
-// A way to compute some of a bank's maps, one tile of the output at a time. Tiles bound the
-// scratch memory, and are the tasks that threads share.
+// A way to compute some of a bank's maps, one task at a time.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 
-#include "kernels/gabor_tile.hpp"
+#include "gabor/filters.hpp"
+#include "gabor/tiling.hpp"
+#include "kernels/gabor_staging.hpp"
 
 namespace facsfast::gabor {
 
-constexpr std::size_t divide_up(std::size_t count, std::size_t size) {
-  return (count + size - 1) / size;
-}
+struct Frame {
+  GaborImage image;
+  float* out;
+  double spread;  // of the pixels, from the least to the greatest
+  double gain;    // a power of two that brings that near 1, so that squares stay in range
 
-// One axis of the output, cut into tiles of `size`; the last may be shorter.
-struct Tiling {
-  std::size_t outputs, size;
-
-  std::size_t count() const { return divide_up(outputs, size); }
-  Range operator[](std::size_t tile) const {
-    return {tile * size, std::min(size, outputs - tile * size)};
+  double pixel(std::size_t row, std::size_t column) const {
+    const std::size_t at = row * image.columns + column;
+    return image.type == GaborImage::Type::float32 ? static_cast<const float*>(image.pixels)[at]
+                                                   : static_cast<const double*>(image.pixels)[at];
   }
-  // The pixels under a tile's kernels, mirrored ones included.
-  std::size_t reach(std::size_t stride, std::size_t radius) const {
-    return (size - 1) * stride + 2 * radius + 1;
+
+  // Takes away the pixel at a tile's centre. The filters ignore a constant, and without it rounding
+  // errors follow the local contrast instead of the brightness.
+  Levels levels(const Layout& layout, Range rows, Range columns) const {
+    return {pixel((rows.first + rows.count / 2) * layout.stride,
+                  (columns.first + columns.count / 2) * layout.stride),
+            gain};
+  }
+
+  Maps maps(const Layout& layout, std::size_t scale, Range rows, Range columns) const {
+    const std::size_t pitch = layout.output_columns, size = layout.output_rows * pitch;
+    return {.corner = out + scale * layout.orientations * size + rows.first * pitch + columns.first,
+            .rows = rows.count,
+            .columns = columns.count,
+            .orientations = layout.orientations,
+            .row_step = pitch,
+            .map_step = size,
+            .restore = static_cast<float>(1 / gain)};
   }
 };
 
@@ -31,9 +45,10 @@ class TiledFilter {
  public:
   virtual ~TiledFilter() = default;
 
-  virtual std::size_t tiles() const = 0;
+  virtual std::size_t tasks() const = 0;
   virtual std::size_t scratch_size() const = 0;
-  virtual void run(const Frame& frame, std::size_t tile, float* scratch) const = 0;
+  // `follows` says that the scratch is as the frame's previous task left it, which may save work.
+  virtual void run(const Frame& frame, std::size_t task, bool follows, float* scratch) const = 0;
 };
 
 }  // namespace facsfast::gabor

@@ -1,12 +1,11 @@
-// The lengths, twiddles and filter spectra of the FFT in kernels/fft.hpp.
+// The lengths and twiddles of the FFT in kernels/fft.hpp.
 #pragma once
 
 #include <complex>
 #include <cstddef>
 #include <vector>
 
-#include "gabor/filters.hpp"
-#include "kernels/fft_stages.hpp"
+#include "kernels/fft.hpp"
 
 namespace facsfast::gabor {
 
@@ -19,27 +18,28 @@ struct Factorisation {
   double cost() const;
 };
 
-// Every length up to `longest` that takes two or more stages, each in its fewest stages.
-std::vector<Factorisation> factorisations(std::size_t longest);
+// Every length that takes two or more stages, up to 2^15, in order and each in its fewest stages.
+const std::vector<Factorisation>& factorisations();
 
+// exp(-2 pi i k / count) for k = 0 ... count - 1.
+std::vector<std::complex<double>> roots_of_unity(std::size_t count);
+
+template <class T>
 class Transform {
  public:
   explicit Transform(const Factorisation& factors);
   Transform(const Transform&) = delete;
   Transform& operator=(const Transform&) = delete;
 
-  std::size_t length() const { return roots_.size(); }
-  fft::Stages stages() const { return {stages_.data(), stages_.size(), length()}; }
-
-  // Appends the factor's spectrum, which is real, over the length and in the FFT's own order.
-  void append_spectrum(const Factor& factor, std::vector<float>& spectra) const;
+  std::size_t length() const { return length_; }
+  fft::Stages<T> stages() const { return {stages_.data(), stages_.size(), length_}; }
+  // The frequency that the FFT leaves at a place.
+  std::size_t frequency_at(std::size_t place) const;
 
  private:
-  std::size_t frequency_at(std::size_t position) const;
-
-  std::vector<std::complex<double>> roots_;  // exp(-2 pi i k / length)
-  std::vector<float> twiddles_;
-  std::vector<fft::Stage> stages_;  // points into twiddles_
+  std::size_t length_;
+  std::vector<T> twiddles_;
+  std::vector<fft::Stage<T>> stages_;  // points into twiddles_
 };
 
 }  // namespace facsfast::gabor

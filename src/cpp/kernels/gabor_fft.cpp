@@ -1,148 +1,201 @@
 #include "kernels/gabor_fft.hpp"
 
-#include "kernels/fft.hpp"
-#include "kernels/gabor_strips.hpp"
+#include <algorithm>
+
+#include "kernels/gabor_amplitude.hpp"
+#include "kernels/transpose.hpp"
 
 namespace facsfast::gabor {
 namespace {
 
-using fft::Complex;
-using fft::sample;
+using simd::Batch;
 
-void clear(float* signal, std::size_t first, std::size_t end) {
-  for (std::size_t i = first; i < end; ++i) Complex{0.0F, 0.0F}.store(signal + i * sample);
+// The FFT's signal holds the even positions, and then the odd ones backwards.
+inline std::size_t sample_of(std::size_t position, std::size_t length) {
+  return position % 2 == 0 ? position / 2 : length - 1 - position / 2;
 }
 
-// Signals start at the first position in reach, so output k is sample radius + k * stride.
+// The cosine transform at one place of the FFT of a real signal.
+template <class T>
+[[gnu::always_inline]] inline Batch<T> cosine_at(const CosineAxis<T>& axis, const T* spectrum,
+                                                 std::size_t place) {
+  const T* sample = spectrum + place * 2 * Batch<T>::size;
+  return Batch<T>::load_aligned(sample) * axis.turns[2 * place] +
+         Batch<T>::load_aligned(sample + Batch<T>::size) * axis.turns[2 * place + 1];
+}
+
+template <class T>
+void transform(const FftTile<T>& tile, const T* staged, std::size_t pitch) {
+  constexpr std::size_t lanes = Batch<T>::size, sample = 2 * lanes;
+  const auto& ffts = fft::Kernels<T>::template on<simd::target>();
+  const std::size_t rows = tile.down.stages.length, columns = tile.across.stages.length;
+  const Batch<T> zero(T{0});
+  T* signal = tile.signal;
+  for (std::size_t x = 0; x < columns; x += lanes) {
+    for (std::size_t y = 0; y < rows; ++y) {
+      T* at = signal + sample_of(y, rows) * sample;
+      Batch<T>::load_aligned(staged + y * pitch + x).store_aligned(at);
+      zero.store_aligned(at + lanes);
+    }
+    ffts.forward(tile.down.stages, signal);
+    for (std::size_t top = 0; top < rows; top += lanes) {
+      T* strip = tile.cosines + top * columns + x * lanes;
+      simd::transpose_between<T>(
+          [&](std::size_t i) { return cosine_at(tile.down, signal, std::min(top + i, rows - 1)); },
+          [&](std::size_t i, Batch<T> values) {
+            if (x + i < columns) values.store_aligned(strip + i * lanes);
+          });
+    }
+  }
+  for (std::size_t top = 0; top < rows; top += lanes) {
+    T* strip = tile.cosines + top * columns;
+    for (std::size_t x = 0; x < columns; ++x) {
+      T* at = signal + sample_of(x, columns) * sample;
+      Batch<T>::load_aligned(strip + x * lanes).store_aligned(at);
+      zero.store_aligned(at + lanes);
+    }
+    ffts.forward(tile.across.stages, signal);
+    for (std::size_t x = 0; x < columns; ++x) {
+      cosine_at(tile.across, signal, x).store_aligned(strip + x * lanes);
+    }
+  }
+}
+
+// An inverse gives a filter's response at the even positions, and that of its mirror image, which
+// is its conjugate, at the odd ones.
+template <class T>
 class Convolution {
  public:
-  Convolution(const FftPlan& plan, const Tile& tile, const FftScratch& scratch)
-      : plan_(plan),
+  Convolution(const FftScale<T>& scale, const FftTile<T>& tile, const Maps& maps)
+      : scale_(scale),
         tile_(tile),
-        scratch_(scratch),
-        rows_(tile.rows, tile.layout.stride, plan.radius, tile.layout.rows),
-        columns_(tile.columns, tile.layout.stride, plan.radius, tile.layout.columns) {}
+        maps_(maps),
+        height_((tile.down.stages.length + lanes - 1) / lanes * lanes) {}
 
   void run() const {
-    const std::size_t orientations = tile_.layout.orientations;
-    transform_columns();
-    for (std::size_t pair = 0; pair <= orientations / 2; ++pair) {
-      vertical_pass(pair);
-      for (std::size_t row = 0; row < tile_.rows.count; row += lanes) {
-        transform_strip(row);
-        if (pair == 0) keep_blur(row);
-        horizontal_pass(row, pair, plan_.mean_responses[pair]);
-        if (pair > 0 && 2 * pair < orientations) {
-          horizontal_pass(row, orientations - pair, plan_.mean_responses[pair]);
-        }
+    const std::size_t count = maps_.orientations, envelope = count;
+    horizontal_pass<1>(envelope);
+    for (std::size_t x = 0; x < maps_.columns; x += lanes) {
+      invert_strip<1>(x, envelope);
+      keep_blur(x);
+      if (count % 2 == 1) continue;
+      invert_strip<1>(x, count / 2);
+      write_strip(x, count / 2, count / 2);
+    }
+    for (std::size_t orientation = 0; 2 * orientation < count; ++orientation) {
+      horizontal_pass<2>(orientation);
+      const std::size_t partner = (count - orientation) % count;
+      for (std::size_t x = 0; x < maps_.columns; x += lanes) {
+        invert_strip<2>(x, orientation);
+        write_strip(x, orientation, partner);
+        if (orientation == 0) continue;
+        invert_strip<2>(x, partner);
+        write_strip(x, partner, orientation);
       }
     }
   }
 
  private:
-  float* spectrum(std::size_t column) const {
-    return scratch_.spectra + column * 2 * plan_.down.length;
-  }
-  float* strip(std::size_t row) const { return scratch_.strips + row * 2 * plan_.across.length; }
-  float* blur(std::size_t row) const { return scratch_.blur + row * plan_.across.length; }
+  static constexpr std::size_t lanes = Batch<T>::size, sample = 2 * lanes;
 
-  void transform_columns() const {
-    const PixelReader read(tile_);
-    const Layout layout = tile_.layout;
-    const Reach rows = rows_;
-    simd::for_each_batch<float>(columns_.count, [&](std::size_t x, std::size_t count) {
-      const float* pixels = tile_.frame.image + columns_.first + x;
-      float* signal = spectrum(x);
-      for (std::size_t y = 0; y < rows.length; ++y) {
-        const std::size_t row = mirrored(rows.start + signed_size(y), layout.rows);
-        Complex{read(pixels + row * layout.columns, count), 0.0F}.store(signal + y * sample);
-      }
-      clear(signal, rows.length, plan_.down.length);
-      fft::forward(plan_.down, signal);
-    });
+  static const fft::Kernels<T>& ffts() { return fft::Kernels<T>::template on<simd::target>(); }
+
+  static fft::CosineFilter<T> factor(const CosineAxis<T>& axis, const T* responses,
+                                     std::size_t index) {
+    return {axis.partners, axis.turns, responses + index * 2 * axis.stages.length};
   }
 
-  // Filters the columns, and turns the rows that are kept into strips.
-  void vertical_pass(std::size_t pair) const {
-    const std::size_t step = tile_.layout.stride * sample, rows = tile_.rows.count;
-    const std::size_t margin = columns_.first - columns_.start;
-    const float* kept = scratch_.signal + plan_.radius * sample;
-    for (std::size_t x = 0; x < columns_.count; x += lanes) {
-      fft::weighted_inverse(plan_.down, spectrum(x), plan_.vertical + pair * plan_.down.length,
-                            scratch_.signal, fft::InPlace{scratch_.signal});
-      const std::size_t count = std::min(lanes, columns_.count - x);
-      for (std::size_t row = 0; row < rows; row += lanes) {
-        float* target = strip(row) + (margin + x) * sample;
-        for (std::size_t part = 0; part < sample; part += lanes) {
-          Floats square[lanes];
-#pragma GCC unroll 16
-          for (std::size_t i = 0; i < lanes; ++i) {
-            square[i] = Floats::load_aligned(kept + std::min(row + i, rows - 1) * step + part);
-          }
-          simd::transpose(square);
-#pragma GCC unroll 16
-          for (std::size_t i = 0; i < lanes; ++i) {
-            if (i < count) square[i].store_aligned(target + i * sample + part);
-          }
+  // Leaves the kept columns of a real or complex plane, still transformed downwards.
+  template <std::size_t Parts>
+  [[gnu::noinline]] void horizontal_pass(std::size_t index) const {
+    const CosineAxis<T> across = tile_.across;
+    const std::size_t length = across.stages.length, last = maps_.columns - 1;
+    const std::size_t stride = tile_.stride;
+    T* signal = tile_.signal;
+    for (std::size_t top = 0; top < height_; top += lanes) {
+      ffts().real_cosine_inverse(across.stages, factor(across, scale_.across, index),
+                                 tile_.cosines + top * length, signal);
+      for (std::size_t x = 0; x <= last; x += lanes) {
+        T* target = tile_.plane + (x * height_ + top * lanes) * Parts;
+        const auto position = [&](std::size_t i) {
+          return across.first_output + std::min(x + i, last) * stride;
+        };
+#pragma GCC unroll 2
+        for (std::size_t part = 0; part < Parts; ++part) {
+          simd::transpose_between<T>(
+              [&](std::size_t i) {
+                const T* at = signal + sample_of(position(i), length) * sample + part * lanes;
+                const Batch<T> values = Batch<T>::load_aligned(at);
+                return part == 1 && position(i) % 2 == 1 ? -values : values;
+              },
+              [&](std::size_t i, Batch<T> values) {
+                values.store_aligned(target + (i * Parts + part) * lanes);
+              });
         }
       }
     }
   }
 
-  void transform_strip(std::size_t row) const {
-    float* signal = strip(row);
-    const std::size_t columns = tile_.layout.columns;
-    for_each_reflection(columns_, columns, [&](std::size_t x, std::size_t source) {
-      Complex::load(signal + source * sample).store(signal + x * sample);
-    });
-    clear(signal, columns_.length, plan_.across.length);
-    fft::forward(plan_.across, signal);
+  template <std::size_t Parts>
+  void invert_strip(std::size_t x, std::size_t index) const {
+    const auto inverse = Parts == 1 ? ffts().real_cosine_inverse : ffts().complex_cosine_inverse;
+    inverse(tile_.down.stages, factor(tile_.down, scale_.down, index),
+            tile_.plane + x * height_ * Parts, tile_.signal);
   }
 
-  // Filters a strip by one horizontal spectrum, and calls body(column, value) from the first output
-  // to the last, whatever the stride.
+  // Calls body(row, its sample, whether it is at an odd position) for each row of the tile.
   template <class Body>
-  void for_each_output(std::size_t row, std::size_t factor, const Body& body) const {
-    const std::size_t radius = plan_.radius, count = columns_.length - 2 * radius;
-    fft::weighted_inverse(plan_.across, strip(row), plan_.horizontal + factor * plan_.across.length,
-                          scratch_.signal, [=](std::size_t index, const Complex& value) {
-                            if (index - radius < count) body(index - radius, value);
-                          });
+  [[gnu::always_inline]] void for_each_row(const Body& body) const {
+    const std::size_t length = tile_.down.stages.length, stride = tile_.stride, rows = maps_.rows;
+    const T* signal = tile_.signal;
+    for (std::size_t y = 0, at = tile_.down.first_output; y < rows; ++y, at += stride) {
+      body(y, signal + sample_of(at, length) * sample, at % 2 == 1);
+    }
   }
 
-  void keep_blur(std::size_t row) const {
-    float* blurred = blur(row);
-    for_each_output(row, tile_.layout.orientations, [=](std::size_t x, const Complex& value) {
-      value.re.store_aligned(blurred + x * lanes);
+  void keep_blur(std::size_t x) const {
+    T* blur = tile_.blur + x * maps_.rows;
+    for_each_row([&](std::size_t y, const T* value, bool) {
+      Batch<T>::load_aligned(value).store_aligned(blur + y * lanes);
     });
   }
 
-  void horizontal_pass(std::size_t row, std::size_t orientation, float mean) const {
-    const float* blurred = blur(row);
-    float* amplitudes = scratch_.amplitudes;
-    for_each_output(row, orientation, [=](std::size_t x, const Complex& value) {
-      const Floats real = value.re - Floats::load_aligned(blurred + x * lanes) * mean;
-      amplitude(real, value.im).store_aligned(amplitudes + x * lanes);
+  [[gnu::noinline]] void write_strip(std::size_t x, std::size_t even, std::size_t odd) const {
+    const Maps maps = maps_;
+    const T* blur = tile_.blur + x * maps.rows;
+    const Batch<T> mean(scale_.mean_responses[even]);
+    const std::size_t count = std::min(lanes, maps.columns - x);
+    float *even_map = maps.corner + even * maps.map_step + x,
+          *odd_map = maps.corner + odd * maps.map_step + x;
+    for_each_row([&](std::size_t y, const T* value, bool is_odd) {
+      const Batch<T> real = xsimd::fnma(mean, Batch<T>::load_aligned(blur + y * lanes),
+                                        Batch<T>::load_aligned(value));
+      store_amplitude(real, Batch<T>::load_aligned(value + lanes), maps.restore,
+                      (is_odd ? odd_map : even_map) + y * maps.row_step, count);
     });
-    write_strip(amplitudes, tile_.layout.stride * lanes, tile_, row, plan_.scale, orientation);
   }
 
-  const FftPlan& plan_;
-  const Tile& tile_;
-  const FftScratch& scratch_;
-  Reach rows_, columns_;
+  const FftScale<T>& scale_;
+  const FftTile<T>& tile_;
+  const Maps& maps_;
+  std::size_t height_;  // of the plane
 };
 
-void filter(const FftPlan& plan, const Tile& tile, const FftScratch& scratch) {
-  Convolution(plan, tile, scratch).run();
+template <class T>
+void filter(const FftScale<T>& scale, const FftTile<T>& tile, const Maps& maps) {
+  Convolution<T>(scale, tile, maps).run();
 }
 
 }  // namespace
 
-template <>
-const FftKernels& FftKernels::on<simd::target>() {
-  static constexpr FftKernels table{gabor::filter};
+template <class T>
+template <InstructionSet>
+const FftKernels<T>& FftKernels<T>::on() {
+  static constexpr FftKernels table{gabor::transform<T>, gabor::filter<T>};
   return table;
 }
+
+template const FftKernels<float>& FftKernels<float>::on<simd::target>();
+template const FftKernels<double>& FftKernels<double>::on<simd::target>();
 
 }  // namespace facsfast::gabor

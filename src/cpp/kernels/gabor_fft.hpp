@@ -1,33 +1,45 @@
-// Gabor energy of one tile at one wavelength, by overlap-save FFT convolution along each axis.
+// Gabor energy of one tile through its cosine transform, which mirrors the borders at no cost.
 #pragma once
 
 #include <cstddef>
 
 #include "kernels/dispatch.hpp"
-#include "kernels/fft_stages.hpp"
+#include "kernels/fft.hpp"
 #include "kernels/gabor_tile.hpp"
 
 namespace facsfast::gabor {
 
-struct FftPlan {
-  std::size_t scale, radius;
-  fft::Stages down, across;     // each at least as long as the tile's reach
-  const float* vertical;        // (pairs + 1, down.length) spectra
-  const float* horizontal;      // (orientations + 1, across.length); the envelope's is last
-  const float* mean_responses;  // (pairs + 1)
+template <class T>
+struct CosineAxis {
+  fft::Stages<T> stages;
+  const std::size_t* partners;  // as in fft::CosineFilter
+  const T* turns;
+  std::size_t first_output;  // its position among the transformed pixels
 };
 
-// "Columns" are those in the tile's reach and inside the image. They and the rows are padded.
-struct FftScratch {
-  float* spectra;     // (columns / lanes, down.length, 2, lanes)
-  float* strips;      // (tile rows / lanes, across.length, 2, lanes)
-  float* signal;      // (the longer length, 2, lanes)
-  float* blur;        // (tile rows / lanes, across.length, lanes)
-  float* amplitudes;  // (across.length, lanes)
+// "Down" and "across" stand for the lengths of the two transforms.
+template <class T>
+struct FftTile {
+  CosineAxis<T> down, across;
+  std::size_t stride;
+  T* cosines;  // (padded down / lanes, across, lanes)
+  T* plane;    // (padded across / lanes, padded down, 2, lanes)
+  T* blur;     // (padded tile columns, tile rows)
+  T* signal;   // (the longer length, 2, lanes)
 };
 
+// Responses, as in fft::CosineFilter, of each orientation's factor and then of the envelope.
+template <class T>
+struct FftScale {
+  const T *down, *across;
+  const T* mean_responses;
+};
+
+template <class T>
 struct FftKernels {
-  void (*filter)(const FftPlan& plan, const Tile& tile, const FftScratch& scratch);
+  // Turns (down, padded across) staged pixels into tile.cosines.
+  void (*transform)(const FftTile<T>& tile, const T* staged, std::size_t pitch);
+  void (*filter)(const FftScale<T>& scale, const FftTile<T>& tile, const Maps& maps);
 
   template <InstructionSet>
   static const FftKernels& on();

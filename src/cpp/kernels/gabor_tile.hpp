@@ -3,28 +3,63 @@
 
 #include <cstddef>
 
+#include "facsfast/gabor_filter.hpp"
+
 namespace facsfast::gabor {
 
-// The outputs first ... first + count - 1 along one axis.
+// first ... first + count - 1 along one axis.
 struct Range {
   std::size_t first, count;
 };
 
-struct Layout {
-  std::size_t rows, columns, stride;
-  std::size_t output_rows, output_columns, orientations;
+[[gnu::always_inline]] constexpr std::ptrdiff_t signed_size(std::size_t size) {
+  return static_cast<std::ptrdiff_t>(size);
+}
+
+// The distance at which an axis repeats beyond its borders; 0 if it does not.
+[[gnu::always_inline]] constexpr std::ptrdiff_t period(Border border, std::size_t size) {
+  if (border == Border::symmetric) return signed_size(2 * size);
+  if (border == Border::reflected) return size > 1 ? signed_size(2 * size - 2) : 1;
+  return border == Border::wrapped ? signed_size(size) : 0;
+}
+
+// The pixel seen at any position of an axis, or -1 beyond a constant border.
+[[gnu::always_inline]] constexpr std::ptrdiff_t pixel_at(std::ptrdiff_t position, Border border,
+                                                         std::size_t size) {
+  const std::ptrdiff_t last = signed_size(size) - 1, repeat = period(border, size);
+  if (position >= 0 && position <= last) return position;
+  if (repeat == 0) return border == Border::constant ? -1 : position < 0 ? 0 : last;
+  if (position < -repeat || position >= repeat) position %= repeat;
+  if (position < 0) position += repeat;
+  if (position <= last) return position;
+  return repeat - position - (border == Border::symmetric ? 1 : 0);
+}
+
+// The rows or columns under a tile's kernels, borders included: from `start`, the first `phases`
+// of every `stride` positions. Only a stride longer than the kernel leaves any out.
+struct Lines {
+  std::ptrdiff_t start;
+  std::size_t count, phases = 1, stride = 1;
+
+  [[gnu::always_inline]] std::ptrdiff_t position(std::size_t line) const {
+    return start + signed_size(phases == stride ? line : line / phases * stride + line % phases);
+  }
+  // The number of lines that come before a position.
+  [[gnu::always_inline]] std::size_t before(std::ptrdiff_t end) const {
+    auto lines = static_cast<std::size_t>(end > start ? end - start : 0);
+    if (phases < stride) {
+      lines = lines / stride * phases + (lines % stride < phases ? lines % stride : phases);
+    }
+    return lines < count ? lines : count;
+  }
 };
 
-struct Frame {
-  const float* image;
-  float* out;
-  float gain;  // a power of two that brings the pixels near 1, so that squares stay in range
-};
-
-struct Tile {
-  Layout layout;
-  Frame frame;
-  Range rows, columns;
+// One tile of the maps of one wavelength.
+struct Maps {
+  float* corner;  // in the map of orientation 0
+  std::size_t rows, columns, orientations;
+  std::size_t row_step, map_step;
+  float restore;  // undoes the gain of the staging
 };
 
 }  // namespace facsfast::gabor

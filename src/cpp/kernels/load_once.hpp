@@ -7,8 +7,9 @@ namespace facsfast::simd {
 inline namespace FACSFAST_TARGET {
 
 // GCC would load a value again for each of its uses, which slows a loop that loads limit.
-[[gnu::always_inline]] inline Floats load_once(const float* values) {
-  auto loaded = Floats::load_unaligned(values).data;
+template <class T>
+[[gnu::always_inline]] inline Batch<T> load_once(const T* values) {
+  auto loaded = Batch<T>::load_unaligned(values).data;
 #ifdef __x86_64__
   asm("" : "+v"(loaded));
 #endif

@@ -56,6 +56,8 @@ class GaborBank {
 
   // One or more images laid end to end, on several threads, with the same results.
   void energy(std::span<const float> images, std::span<float> out) const;
+  // The limit of 1e36 applies to each pixel's difference from the image's central one.
+  void energy(std::span<const double> images, std::span<float> out) const;
 
  private:
   struct Plan;

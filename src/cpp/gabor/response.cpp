@@ -1,0 +1,210 @@
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+#include <limits>
+#include <numeric>
+#include <optional>
+#include <vector>
+
+#include "facsfast/gabor_filter.hpp"
+#include "gabor/response_plan.hpp"
+#include "kernels/gabor_response.hpp"
+#include "kernels/gabor_staging.hpp"
+#include "runtime/checks.hpp"
+#include "runtime/parallel.hpp"
+
+namespace facsfast {
+namespace gabor {
+namespace {
+
+void check(const GaborImage& image, const GaborFilter& filter) {
+  require(image.rows > 0 && image.columns > 0, "image must not be empty");
+  const double numbers[] = {filter.radians_per_pixel, filter.angle,          filter.phase,
+                            filter.gain,              filter.variance_along, filter.variance_across};
+  require_finite(numbers, "filter");
+  require(std::min(filter.variance_along, filter.variance_across) >= 1e-100,
+          "filter must have variances of at least 1e-100");
+  require(std::max(filter.row_radius, filter.column_radius) <= std::size_t{1} << 24,
+          "filter must have radii of at most 2^24");
+}
+
+// Takes away an offset that dwarfs the detail, which brings every pixel nearer to 0, and keeps sums
+// from overflowing and products from being subnormal.
+template <class T>
+Levels levels_for(const Extremes& range) {
+  constexpr int most = std::numeric_limits<T>::max_exponent;
+  const double nearest = std::clamp(0.0, range.low, range.high);
+  const double offset = std::abs(nearest) > range.high - range.low ? nearest : 0;
+  const double largest = std::max(range.high - offset, offset - range.low);
+  const int exponent = largest > 0 ? std::ilogb(largest) : 0;
+  return {offset, exponent > most - 48 ? 0x1p-48 : exponent < 64 - most ? 0x1p64 : 1};
+}
+
+template <class T>
+class Response {
+ public:
+  Response(const GaborImage& image, const GaborFilter& filter, ResponseMethod method)
+      : image_(image),
+        kernel_(filter, image),
+        plan_(image, kernel_, lanes, method),
+        factor_(filter.gain * std::polar(1.0, filter.phase)),
+        tall_(kernel_.row_radius()),
+        wide_(kernel_.column_radius()),
+        height_(plan_.uses_fft() ? plan_.down->length : plan_.rows.size + 2 * tall_),
+        pitch_(plan_.uses_fft() ? plan_.across->length
+                                : padded<T>(plan_.columns.size + 2 * wide_)) {
+    staged_at_ = scratch_.add(height_ * pitch_ + lanes);
+    plane_at_ = scratch_.add(2 * height_ * (plan_.uses_fft() ? pitch_ : padded<T>(plan_.columns.size)));
+    signal_at_ = scratch_.add(plan_.uses_fft() ? (pitch_ + lanes) * 2 * lanes : 0);
+    if (kernel_.separable()) {
+      arrange_factors();
+    } else {
+      arrange_dense();
+    }
+    if (plan_.uses_fft()) transform_kernel();
+  }
+
+  bool run(T* real, T* imaginary) const {
+    const std::size_t across = plan_.columns.count(), tiles = plan_.rows.count() * across;
+    // Threads take whole rows of tiles if there are enough, and so write to different pages.
+    const std::size_t run = plan_.rows.count() >= 16 ? across : 1;
+    std::atomic<bool> finite = true;
+    parallel_for(tiles / run, threads_for(tiles / run, plan_.nanoseconds),
+                 [&](std::size_t task, std::size_t) {
+                   for (std::size_t i = task * run; i < (task + 1) * run; ++i) {
+                     if (!run_tile(plan_.rows[i / across], plan_.columns[i % across], real, imaginary)) {
+                       finite = false;
+                     }
+                   }
+                 });
+    return finite;
+  }
+
+ private:
+  static constexpr std::size_t lanes = padded<T>(1);
+  // An FFT's error, about the precision of T times the tile's largest pixels, reaches every output.
+  // So it is used only while no part of the tile is darker than those by more than this.
+  static constexpr double widest_fft_range = sizeof(T) == sizeof(float) ? 0x1p9 : 0x1p20;
+
+  // The passes correlate, and a kernel turned by half a turn is its conjugate.
+  void arrange_factors() {
+    taps_.reserve(2 * (wide_ + 1)), column_taps_.reserve(3 * (tall_ + 1));
+    for (const auto tap : kernel_.across()) append_tap(std::conj(tap), taps_);
+    for (const auto tap : kernel_.down()) {
+      append_tap(std::conj(tap), column_taps_);
+      column_taps_.push_back(0);
+    }
+    offsets_.resize(2 * wide_ + 1);
+    std::iota(offsets_.begin(), offsets_.end(), 0);
+  }
+
+  void arrange_dense() {
+    const std::ptrdiff_t tall = signed_size(tall_), wide = signed_size(wide_);
+    offsets_.reserve((2 * tall_ + 1) * (2 * wide_ + 1)), taps_.reserve(offsets_.capacity() + 1);
+    for (std::ptrdiff_t y = -tall; y <= tall; ++y) {
+      for (std::ptrdiff_t x = -wide; x <= wide; ++x) {
+        offsets_.push_back((y + tall) * signed_size(pitch_) + x + wide);
+        if (y > 0 || (y == 0 && x >= 0)) append_tap(std::conj(kernel_(y, x)), taps_);
+      }
+    }
+  }
+
+  void transform_kernel() {
+    down_.emplace(*plan_.down), across_.emplace(*plan_.across);
+    spectrum_.resize(height_ * pitch_);
+    const std::ptrdiff_t tall = signed_size(tall_), wide = signed_size(wide_);
+    const double share = 1 / static_cast<double>(spectrum_.size());
+    for (std::ptrdiff_t y = -tall; y <= tall; ++y) {
+      T* row = &spectrum_[(y < 0 ? y + height_ : y) * pitch_];
+      for (std::ptrdiff_t x = -wide; x <= wide; ++x) {
+        const std::complex<double> tap = kernel_(y, x);
+        row[x < 0 ? x + pitch_ : x] = static_cast<T>((tap.real() + tap.imag()) * share);
+      }
+    }
+    kernels_.spectrum(transform(thread_scratch(scratch_.floats())), spectrum_.data());
+  }
+
+  PlaneTransform<T> transform(float* scratch) const {
+    return {down_->stages(), across_->stages(), scratch_.at(scratch, plane_at_),
+            scratch_.at(scratch, signal_at_)};
+  }
+
+  bool run_tile(Range rows, Range columns, T* real, T* imaginary) const {
+    float* scratch = thread_scratch(scratch_.floats());
+    T* staged = scratch_.at(scratch, staged_at_);
+    const auto& staging = active<StagingKernels<T>>();
+    const std::size_t height = plan_.uses_fft() ? height_ : rows.count + 2 * tall_;
+    const std::size_t size = height * pitch_;
+    staging.stage(image_, {signed_size(rows.first) - signed_size(tall_), height}, {0, height},
+                  {signed_size(columns.first) - signed_size(wide_), pitch_}, {}, staged);
+    Extremes range = staging.extremes(staged, size);
+    const bool finite = range.finite;
+    if (!finite) {
+      staging.relevel(staged, size, {});
+      range = staging.extremes(staged, size);
+    }
+    const bool by_fft = plan_.uses_fft() && std::max(range.high, -range.low) / widest_fft_range <=
+                                                staging.least_peak(staged, height, pitch_);
+    const Levels levels = levels_for<T>(range);
+    if (levels.offset != 0 || levels.gain != 1) staging.relevel(staged, size, levels);
+
+    const std::size_t corner = rows.first * image_.columns + columns.first;
+    const std::complex<T> factor(factor_ / levels.gain);
+    const std::complex<T> constant(factor_ * kernel_.sum() * levels.offset);
+    const ResponseTile<T> tile{.staged = staged,
+                               .pitch = pitch_,
+                               .row_radius = tall_,
+                               .column_radius = wide_,
+                               .real = real + corner,
+                               .imaginary = imaginary + corner,
+                               .rows = rows.count,
+                               .columns = columns.count,
+                               .row_step = image_.columns,
+                               .factor = {factor.real(), factor.imag()},
+                               .constant = {constant.real(), constant.imag()}};
+    const std::size_t radius = offsets_.size() / 2;
+    const PixelTaps<T> taps{taps_.data(), offsets_.data() + radius, radius};
+    if (by_fft) {
+      kernels_.by_fft(tile, transform(scratch), spectrum_.data());
+    } else if (kernel_.separable()) {
+      kernels_.separable(tile, taps, {column_taps_.data(), tall_}, scratch_.at(scratch, plane_at_));
+    } else {
+      kernels_.dense(tile, taps);
+    }
+    return finite;
+  }
+
+  // Fixed, because the spectrum's order depends on the instruction set.
+  const ResponseKernels<T>& kernels_ = active<ResponseKernels<T>>();
+  const GaborImage& image_;
+  SingleKernel kernel_;
+  ResponsePlan plan_;
+  std::complex<double> factor_;
+  std::size_t tall_, wide_;     // the kernel's radii
+  std::size_t height_, pitch_;  // of the staged pixels
+  ScratchLayout<T> scratch_;
+  std::size_t staged_at_, plane_at_, signal_at_;
+  std::vector<T> taps_, column_taps_;
+  std::vector<std::ptrdiff_t> offsets_;
+  std::optional<Transform<T>> down_, across_;
+  AlignedVector<T> spectrum_;
+};
+
+}  // namespace
+}  // namespace gabor
+
+template <class T>
+bool gabor_response(const GaborImage& image, const GaborFilter& filter, std::span<T> real,
+                    std::span<T> imaginary, ResponseMethod method) {
+  gabor::check(image, filter);
+  require_size(real.size(), image.rows * image.columns, "real");
+  require_size(imaginary.size(), real.size(), "imaginary");
+  return gabor::Response<T>(image, filter, method).run(real.data(), imaginary.data());
+}
+
+template bool gabor_response(const GaborImage&, const GaborFilter&, std::span<float>,
+                             std::span<float>, ResponseMethod);
+template bool gabor_response(const GaborImage&, const GaborFilter&, std::span<double>,
+                             std::span<double>, ResponseMethod);
+
+}  // namespace facsfast

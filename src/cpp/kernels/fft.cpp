@@ -1,0 +1,134 @@
+#include "kernels/fft.hpp"
+
+#include <iterator>
+
+#include "kernels/fft_butterflies.hpp"
+
+namespace facsfast::fft {
+namespace {
+
+// Calls body<radix>().
+template <std::size_t Index = 0, class Body>
+[[gnu::always_inline]] inline void with_radix(std::size_t radix, const Body& body) {
+  if (radix == radices[Index]) return body.template operator()<radices[Index]>();
+  if constexpr (Index + 1 < std::size(radices)) with_radix<Index + 1>(radix, body);
+}
+
+// Any stage but the last, whose twiddles are all 1.
+template <std::size_t Radix, bool Inverse, class T>
+[[gnu::noinline, gnu::flatten]] void outer_stage(const Stage<T>& stage, std::size_t length,
+                                                 T* signal) {
+  constexpr std::size_t sample = Complex<T>::size;
+  const std::size_t gap = stage.gap;
+  for (std::size_t block = 0; block < length; block += Radix * gap) {
+    const T* twiddle = stage.twiddles;
+    for (std::size_t at = block; at < block + gap; ++at, twiddle += 2 * (Radix - 1)) {
+      Complex<T> x[Radix];
+      const auto turn = [&](std::size_t i) {
+        return i == 0 ? x[0] : x[i].times(twiddle[2 * i - 2], twiddle[2 * i - 1]);
+      };
+      unrolled<Radix>([&](auto i) {
+        x[i] = Complex<T>::load(signal + (at + i * gap) * sample);
+        if constexpr (Inverse) x[i] = x[i].swapped(), x[i] = turn(i);
+      });
+      butterfly(x);
+      unrolled<Radix>([&](auto i) {
+        (Inverse ? x[i].swapped() : turn(i)).store(signal + (at + i * gap) * sample);
+      });
+    }
+  }
+}
+
+// The last stage, with which the inverse starts, on source(first) ... source(end - 1).
+template <std::size_t Radix, bool Inverse, class T, class Source>
+[[gnu::noinline, gnu::flatten]] void inner_stage(const Source source, std::size_t first,
+                                                 std::size_t end, T* signal) {
+  for (; first < end; first += Radix) {
+    Complex<T> x[Radix];
+    unrolled<Radix>([&](auto i) {
+      x[i] = source(first + i);
+      if constexpr (Inverse) x[i] = x[i].swapped();
+    });
+    butterfly(x);
+    unrolled<Radix>([&](auto i) {
+      (Inverse ? x[i].swapped() : x[i]).store(signal + (first + i) * Complex<T>::size);
+    });
+  }
+}
+
+template <bool Inverse, class T>
+void run_outer(const Stage<T>& stage, std::size_t length, T* signal) {
+  with_radix(stage.radix,
+             [&]<std::size_t Radix>() { outer_stage<Radix, Inverse>(stage, length, signal); });
+}
+
+// Stage 0 splits the signal into parts, and each goes through the other stages while in cache.
+template <bool Inverse, class T, class Source>
+void transform(const Stages<T>& plan, const Source& source, T* signal) {
+  const std::size_t last = plan.count - 1, part = last > 1 ? plan.stages[0].gap : plan.length;
+  if constexpr (!Inverse) run_outer<false>(plan.stages[0], plan.length, signal);
+  for (std::size_t first = 0; first < plan.length; first += part) {
+    T* samples = signal + first * Complex<T>::size;
+    if constexpr (!Inverse) {
+      for (std::size_t i = 1; i < last; ++i) run_outer<false>(plan.stages[i], part, samples);
+    }
+    with_radix(plan.stages[last].radix, [&]<std::size_t Radix>() {
+      inner_stage<Radix, Inverse>(source, first, first + part, signal);
+    });
+    if constexpr (Inverse) {
+      for (std::size_t i = last - 1; i > 0; --i) run_outer<true>(plan.stages[i], part, samples);
+    }
+  }
+  if constexpr (Inverse) run_outer<true>(plan.stages[0], plan.length, signal);
+}
+
+template <class T>
+void forward(const Stages<T>& plan, T* signal) {
+  const auto source = [=](std::size_t i) {
+    return Complex<T>::load(signal + i * Complex<T>::size);
+  };
+  transform<false>(plan, source, signal);
+}
+
+template <class T>
+void weighted_inverse(const Stages<T>& plan, const T* weights, std::size_t step, T* signal) {
+  const auto source = [=](std::size_t i) {
+    const Complex<T> value = Complex<T>::load(signal + i * Complex<T>::size);
+    const auto weight = simd::load_once(weights + i * step).data;
+    return Complex<T>{value.re * weight, value.im * weight};
+  };
+  transform<true>(plan, source, signal);
+}
+
+template <bool Real, class T>
+void cosine_inverse(const Stages<T>& plan, const CosineFilter<T>& filter, const T* cosines,
+                    T* signal) {
+  const auto source = [filter, cosines](std::size_t i) {
+    constexpr std::size_t step = Real ? Complex<T>::lanes : Complex<T>::size;
+    const T *own = cosines + i * step, *partner = cosines + filter.partners[i] * step;
+    const T near = filter.responses[2 * i], far = filter.responses[2 * i + 1];
+    Complex<T> sum;
+    if constexpr (Real) {
+      sum = {simd::load_once(own).data * near, -(simd::load_once(partner).data * far)};
+    } else {
+      sum = Complex<T>::load(own) * near + (Complex<T>::load(partner) * far).times_minus_i();
+    }
+    return sum.times(filter.turns[2 * i], filter.turns[2 * i + 1]);
+  };
+  transform<true>(plan, source, signal);
+}
+
+}  // namespace
+
+template <class T>
+template <InstructionSet>
+const Kernels<T>& Kernels<T>::on() {
+  static constexpr Kernels table{fft::forward<T>, fft::weighted_inverse<T>, cosine_inverse<true, T>,
+                                 cosine_inverse<false, T>};
+  return table;
+}
+
+template const Kernels<float>& Kernels<float>::on<simd::target>();
+template const Kernels<double>& Kernels<double>::on<simd::target>();
+
+}  // namespace facsfast::fft

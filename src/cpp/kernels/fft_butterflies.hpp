@@ -1,0 +1,120 @@
+// Short Fourier transforms in registers, one signal to a lane. Only kernel source files include it.
+#pragma once
+
+#include <cstddef>
+#include <numbers>
+#include <numeric>
+#include <utility>
+
+#include "kernels/load_once.hpp"
+#include "kernels/simd.hpp"
+
+namespace facsfast::fft {
+inline namespace FACSFAST_TARGET {
+
+// In memory, a vector of real parts and then one of imaginary parts. The compiler's own vectors
+// build several times faster than xsimd's wrappers in code that is unrolled this far.
+template <class T>
+struct Complex {
+  using Vector = typename simd::Batch<T>::register_type;
+  static constexpr std::size_t lanes = simd::Batch<T>::size, size = 2 * lanes;
+
+  Vector re, im;
+
+  static Complex load(const T* at) { return {simd::load_once(at), simd::load_once(at + lanes)}; }
+  void store(T* at) const {
+    simd::Batch<T>(re).store_aligned(at);
+    simd::Batch<T>(im).store_aligned(at + lanes);
+  }
+  Complex operator+(const Complex& other) const { return {re + other.re, im + other.im}; }
+  Complex operator-(const Complex& other) const { return {re - other.re, im - other.im}; }
+  Complex operator*(T factor) const { return {re * factor, im * factor}; }
+  Complex times(T real, T imaginary) const {
+    return {re * real - im * imaginary, re * imaginary + im * real};
+  }
+  Complex times_minus_i() const { return {im, -re}; }
+  // Swapping the parts before and after a forward transform makes it the inverse.
+  Complex swapped() const { return {im, re}; }
+};
+
+// Calls body(i) for i = 0 ... Count - 1, with i a constant expression.
+template <std::size_t Count, class Body>
+inline void unrolled(const Body& body) {
+  [&]<std::size_t... I>(std::index_sequence<I...>) {
+    (body(std::integral_constant<std::size_t, I>{}), ...);
+  }(std::make_index_sequence<Count>{});
+}
+
+// cos(2 pi k / n), by its series, since std::cos is not a constant expression.
+consteval double cosine(std::size_t k, std::size_t n) {
+  const std::size_t nearest = k % n < n - k % n ? k % n : n - k % n;
+  const long double angle = 2 * std::numbers::pi_v<long double> * nearest / n;
+  long double sum = 1;
+  for (int term = 40; term > 0; term -= 2) sum = 1 - sum * angle * angle / (term * (term - 1));
+  return static_cast<double>(sum);
+}
+
+consteval double sine(std::size_t k, std::size_t n) { return cosine(4 * k + 3 * n, 4 * n); }
+
+// z exp(-2 pi i K / N)
+template <std::size_t K, std::size_t N, class T>
+inline Complex<T> turned(const Complex<T>& z) {
+  constexpr T root_half = std::numbers::sqrt2_v<T> / 2;
+  if constexpr (K == 0) return z;
+  if constexpr (4 * K == N) return z.times_minus_i();
+  if constexpr (8 * K == N) return (z + z.times_minus_i()) * root_half;
+  if constexpr (8 * K == 3 * N) return (z.times_minus_i() - z) * root_half;
+  return z.times(static_cast<T>(cosine(K, N)), static_cast<T>(-sine(K, N)));
+}
+
+// Outputs k and N - k share their sums over the inputs j and N - j.
+template <class T, std::size_t N>
+inline void odd_butterfly(Complex<T> (&x)[N]) {
+  constexpr std::size_t half = N / 2;
+  Complex<T> even[half], odd[half];
+  const Complex<T> first = x[0];
+  unrolled<half>([&](auto j) {
+    even[j] = x[j + 1] + x[N - 1 - j], odd[j] = x[j + 1] - x[N - 1 - j];
+    x[0] = x[0] + even[j];
+  });
+  unrolled<half>([&]<class K>(K k) {
+    Complex<T> cosines = first, sines;
+    unrolled<half>([&]<class J>(J j) {
+      constexpr std::size_t power = (J::value + 1) * (K::value + 1);
+      cosines = cosines + even[j] * static_cast<T>(cosine(power, N));
+      const Complex<T> term = odd[j] * static_cast<T>(sine(power, N));
+      sines = j == 0 ? term : sines + term;
+    });
+    x[k + 1] = cosines + sines.times_minus_i(), x[N - 1 - k] = cosines - sines.times_minus_i();
+  });
+}
+
+// The forward transform, in place and in natural order.
+template <class T, std::size_t N>
+inline void butterfly(Complex<T> (&x)[N]) {
+  constexpr std::size_t a = N % 4 == 0 && N > 4 ? 4 : N % 2 == 0 ? 2 : N % 3 == 0 ? 3 : N;
+  if constexpr (N == 2) {
+    const Complex<T> sum = x[0] + x[1];
+    x[1] = x[0] - x[1], x[0] = sum;
+  } else if constexpr (a == N) {
+    odd_butterfly(x);
+  } else {
+    // Coprime factors need no twiddles, if inputs and outputs go by the Chinese remainder theorem.
+    constexpr std::size_t b = N / a;
+    constexpr bool coprime = std::gcd(a, b) == 1;
+    Complex<T> rows[a][b];
+    unrolled<b>([&]<class J>(J j) {
+      Complex<T> column[a];
+      unrolled<a>([&](auto i) { column[i] = x[(i * b + j * (coprime ? a : 1)) % N]; });
+      butterfly(column);
+      unrolled<a>([&]<class I>(I i) {
+        rows[i][j] = turned<(coprime ? 0 : I::value * J::value), N>(column[i]);
+      });
+    });
+    unrolled<a>([&](auto i) { butterfly(rows[i]); });
+    unrolled<N>([&](auto k) { x[k] = rows[k % a][coprime ? k % b : k / a]; });
+  }
+}
+
+}  // namespace FACSFAST_TARGET
+}  // namespace facsfast::fft
