@@ -50,7 +50,7 @@ struct Cover {
 };
 
 Cover cheapest_cover(std::size_t pixels, std::size_t stride, std::size_t radius, std::size_t unit) {
-  const std::size_t longest = std::max<std::size_t>(384, 6 * radius);
+  const std::size_t longest = std::max<std::size_t>(knob("LONG", 384), 6 * radius);
   Cover best{};
   double least = std::numeric_limits<double>::infinity();
   for (const Factorisation& factors : factorisations()) {
@@ -68,6 +68,11 @@ struct Covers {
 
   Cover rows, columns;
 };
+
+// See FftTile::waiting.
+bool maps_wait(const Layout& layout) {
+  return layout.output_rows * layout.output_columns > knob("WAIT", 40'000);
+}
 
 // The arrays behind a CosineAxis, and the responses of filters along it.
 template <class T>
@@ -140,7 +145,9 @@ class FftFilter final : public TiledFilter {
     const std::size_t width = padded<T>(covers_.columns.length());
     cosines_at_ = scratch_.add(height * width);
     plane_at_ = scratch_.add(2 * height * width);
-    blur_at_ = scratch_.add(covers_.rows.tiling.size * padded<T>(covers_.columns.tiling.size));
+    const std::size_t kept = covers_.rows.tiling.size * padded<T>(covers_.columns.tiling.size);
+    blur_at_ = scratch_.add(kept);
+    waiting_at_ = scratch_.add(maps_wait(layout) ? 2 * kept : 0);
     signal_at_ = scratch_.add(std::max(height, width) * 2 * padded<T>(1));
   }
 
@@ -160,7 +167,8 @@ class FftFilter final : public TiledFilter {
                           .cosines = scratch_.at(scratch, cosines_at_),
                           .plane = scratch_.at(scratch, plane_at_),
                           .blur = scratch_.at(scratch, blur_at_),
-                          .signal = scratch_.at(scratch, signal_at_)};
+                          .signal = scratch_.at(scratch, signal_at_),
+ .waiting = maps_wait(layout_) ? reinterpret_cast<float*>(scratch_.at(scratch, waiting_at_)) : nullptr};
     const auto& kernels = active<FftKernels<T>>();
     if (!follows || task % scales_.size() == 0) {
       const std::size_t height = covers_.rows.length(), width = padded<T>(covers_.columns.length());
@@ -185,22 +193,25 @@ class FftFilter final : public TiledFilter {
   CosineTransform<T> down_, across_;
   std::vector<Scale> scales_;
   ScratchLayout<T> scratch_;
-  std::size_t cosines_at_, plane_at_, blur_at_, signal_at_;
+  std::size_t cosines_at_, plane_at_, blur_at_, signal_at_, waiting_at_;
 };
 
 }  // namespace
 
 double fft_cost(const Layout& layout, const Filters& filters) {
-  constexpr double per_output = 2.5;  // for a vector, as fitted on AVX-512
+  constexpr double per_output = 1.5, per_waiting = 2;  // for a vector, as fitted on AVX-512
   const Covers covers(layout, filters);
   const std::size_t count = layout.orientations, planes = divide_up(count, 2) + 1;
   const std::size_t kept = divide_up(layout.output_columns, lanes);
   const auto strips = [](const Cover& cover) {
     return cover.tiling.count() * divide_up(cover.length(), lanes);
   };
+  const std::size_t transposed = kept * strips(covers.rows) * lanes * (2 * planes - 1);
+  const std::size_t outputs = kept * layout.output_rows * count;
   return covers.columns.cost() * static_cast<double>(strips(covers.rows) * (planes + 1)) +
          covers.rows.cost() * static_cast<double>(strips(covers.columns) + kept * (count + 1)) +
-         per_output * static_cast<double>(kept * layout.output_rows * count);
+         static_cast<double>(transposed) +
+         (per_output + (maps_wait(layout) ? per_waiting : 0)) * static_cast<double>(outputs);
 }
 
 bool share_transform(const Layout& layout, const Filters& first, const Filters& second) {

@@ -2,13 +2,11 @@
 #include <atomic>
 #include <cmath>
 #include <limits>
-#include <numeric>
 #include <optional>
-#include <vector>
 
 #include "facsfast/gabor_filter.hpp"
+#include "gabor/response_methods.hpp"
 #include "gabor/response_plan.hpp"
-#include "kernels/gabor_response.hpp"
 #include "kernels/gabor_staging.hpp"
 #include "runtime/checks.hpp"
 #include "runtime/parallel.hpp"
@@ -54,14 +52,15 @@ class Response {
         pitch_(plan_.uses_fft() ? plan_.across->length
                                 : padded<T>(plan_.columns.size + 2 * wide_)) {
     staged_at_ = scratch_.add(height_ * pitch_ + lanes);
-    plane_at_ = scratch_.add(2 * height_ * (plan_.uses_fft() ? pitch_ : padded<T>(plan_.columns.size)));
-    signal_at_ = scratch_.add(plan_.uses_fft() ? (pitch_ + lanes) * 2 * lanes : 0);
-    if (kernel_.separable()) {
-      arrange_factors();
-    } else {
-      arrange_dense();
+    plane_at_ = scratch_.add(2 * height_ * (pitch_ + lanes));
+    if (!plan_.uses_fft()) {
+      direct_.emplace(kernel_, pitch_);
+      return;
     }
-    if (plan_.uses_fft()) transform_kernel();
+    signal_at_ = scratch_.add((std::max(height_, pitch_) + lanes) * 2 * lanes);
+    float* scratch = thread_scratch(scratch_.floats());
+    fft_.emplace(kernel_, *plan_.down, *plan_.across, scratch_.at(scratch, plane_at_),
+                 scratch_.at(scratch, signal_at_));
   }
 
   bool run(T* real, T* imaginary) const {
@@ -86,49 +85,6 @@ class Response {
   // So it is used only while no part of the tile is darker than those by more than this.
   static constexpr double widest_fft_range = sizeof(T) == sizeof(float) ? 0x1p9 : 0x1p20;
 
-  // The passes correlate, and a kernel turned by half a turn is its conjugate.
-  void arrange_factors() {
-    taps_.reserve(2 * (wide_ + 1)), column_taps_.reserve(3 * (tall_ + 1));
-    for (const auto tap : kernel_.across()) append_tap(std::conj(tap), taps_);
-    for (const auto tap : kernel_.down()) {
-      append_tap(std::conj(tap), column_taps_);
-      column_taps_.push_back(0);
-    }
-    offsets_.resize(2 * wide_ + 1);
-    std::iota(offsets_.begin(), offsets_.end(), 0);
-  }
-
-  void arrange_dense() {
-    const std::ptrdiff_t tall = signed_size(tall_), wide = signed_size(wide_);
-    offsets_.reserve((2 * tall_ + 1) * (2 * wide_ + 1)), taps_.reserve(offsets_.capacity() + 1);
-    for (std::ptrdiff_t y = -tall; y <= tall; ++y) {
-      for (std::ptrdiff_t x = -wide; x <= wide; ++x) {
-        offsets_.push_back((y + tall) * signed_size(pitch_) + x + wide);
-        if (y > 0 || (y == 0 && x >= 0)) append_tap(std::conj(kernel_(y, x)), taps_);
-      }
-    }
-  }
-
-  void transform_kernel() {
-    down_.emplace(*plan_.down), across_.emplace(*plan_.across);
-    spectrum_.resize(height_ * pitch_);
-    const std::ptrdiff_t tall = signed_size(tall_), wide = signed_size(wide_);
-    const double share = 1 / static_cast<double>(spectrum_.size());
-    for (std::ptrdiff_t y = -tall; y <= tall; ++y) {
-      T* row = &spectrum_[(y < 0 ? y + height_ : y) * pitch_];
-      for (std::ptrdiff_t x = -wide; x <= wide; ++x) {
-        const std::complex<double> tap = kernel_(y, x);
-        row[x < 0 ? x + pitch_ : x] = static_cast<T>((tap.real() + tap.imag()) * share);
-      }
-    }
-    kernels_.spectrum(transform(thread_scratch(scratch_.floats())), spectrum_.data());
-  }
-
-  PlaneTransform<T> transform(float* scratch) const {
-    return {down_->stages(), across_->stages(), scratch_.at(scratch, plane_at_),
-            scratch_.at(scratch, signal_at_)};
-  }
-
   bool run_tile(Range rows, Range columns, T* real, T* imaginary) const {
     float* scratch = thread_scratch(scratch_.floats());
     T* staged = scratch_.at(scratch, staged_at_);
@@ -143,7 +99,7 @@ class Response {
       staging.relevel(staged, size, {});
       range = staging.extremes(staged, size);
     }
-    const bool by_fft = plan_.uses_fft() && std::max(range.high, -range.low) / widest_fft_range <=
+    const bool fft_is_safe = plan_.uses_fft() && std::max(range.high, -range.low) / widest_fft_range <=
                                                 staging.least_peak(staged, height, pitch_);
     const Levels levels = levels_for<T>(range);
     if (levels.offset != 0 || levels.gain != 1) staging.relevel(staged, size, levels);
@@ -162,20 +118,17 @@ class Response {
                                .row_step = image_.columns,
                                .factor = {factor.real(), factor.imag()},
                                .constant = {constant.real(), constant.imag()}};
-    const std::size_t radius = offsets_.size() / 2;
-    const PixelTaps<T> taps{taps_.data(), offsets_.data() + radius, radius};
-    if (by_fft) {
-      kernels_.by_fft(tile, transform(scratch), spectrum_.data());
-    } else if (kernel_.separable()) {
-      kernels_.separable(tile, taps, {column_taps_.data(), tall_}, scratch_.at(scratch, plane_at_));
+    T* plane = scratch_.at(scratch, plane_at_);
+    if (fft_ && fft_is_safe) {
+      fft_->run(tile, plane, scratch_.at(scratch, signal_at_));
+    } else if (direct_) {
+      direct_->run(tile, plane);
     } else {
-      kernels_.dense(tile, taps);
+      DirectResponse<T>(kernel_, pitch_).run(tile, plane);
     }
     return finite;
   }
 
-  // Fixed, because the spectrum's order depends on the instruction set.
-  const ResponseKernels<T>& kernels_ = active<ResponseKernels<T>>();
   const GaborImage& image_;
   SingleKernel kernel_;
   ResponsePlan plan_;
@@ -183,11 +136,9 @@ class Response {
   std::size_t tall_, wide_;     // the kernel's radii
   std::size_t height_, pitch_;  // of the staged pixels
   ScratchLayout<T> scratch_;
-  std::size_t staged_at_, plane_at_, signal_at_;
-  std::vector<T> taps_, column_taps_;
-  std::vector<std::ptrdiff_t> offsets_;
-  std::optional<Transform<T>> down_, across_;
-  AlignedVector<T> spectrum_;
+  std::size_t staged_at_, plane_at_, signal_at_ = 0;
+  std::optional<DirectResponse<T>> direct_;
+  std::optional<FftResponse<T>> fft_;
 };
 
 }  // namespace

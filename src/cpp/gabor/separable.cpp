@@ -10,7 +10,6 @@ namespace facsfast::gabor {
 namespace {
 
 constexpr std::size_t lanes = padded<float>(1);
-std::size_t knob(const char* n, std::size_t d) { const char* v = std::getenv(n); return v ? std::atoi(v) : d; }
 
 // The lines under the kernels of a range of outputs.
 Lines lines_under(Range outputs, std::size_t stride, std::size_t radius) {
@@ -129,7 +128,7 @@ class SeparableFilter final : public TiledFilter {
 }  // namespace
 
 double separable_cost(const Layout& layout, const Filters& filters) {
-  constexpr double per_tap = 0.15, per_output = 2;  // for a vector, as fitted on AVX-512
+  constexpr double per_tap = 0.155, per_output = 1.3;  // for a vector, as fitted on AVX-512
   const std::size_t radius = filters.vertical_radius(), count = layout.orientations;
   const Tiling rows = Tilings(layout, radius).rows;
   const std::size_t lines =

@@ -23,12 +23,9 @@ class SingleKernel {
   const Factor& down() const { return down_; }
   const Factor& across() const { return across_; }
 
-  // Counts from the centre.
+  // A tap of a kernel that is not separable, counted from the centre.
   std::complex<double> operator()(std::ptrdiff_t y, std::ptrdiff_t x) const {
-    if (!separable()) return values_[index(y, x)];
-    const std::complex<double> a = y < 0 ? std::conj(down_[-y]) : down_[y];
-    const std::complex<double> b = x < 0 ? std::conj(across_[-x]) : across_[x];
-    return {a.real() * b.real() - a.imag() * b.imag(), a.real() * b.imag() + a.imag() * b.real()};
+    return values_[index(y, x)];
   }
 
  private:

@@ -31,10 +31,13 @@ std::vector<Factorisation> find_factorisations(std::size_t longest) {
 }  // namespace
 
 double Factorisation::cost() const {
-  constexpr double per_sample_and_stage = 1;  // as fitted on AVX-512
-  constexpr std::size_t cached = 320;         // longer signals leave a 48 KiB first-level cache
-  return per_sample_and_stage * static_cast<double>(length * radices.size()) *
-         (length > cached ? 1.3 : 1);
+  // As fitted on AVX-512. Odd radices need more multiplications.
+  constexpr std::size_t cached = 384;  // longer signals leave a 48 KiB first-level cache
+  double per_sample = 0;
+  for (const std::size_t radix : radices) {
+    per_sample += 0.7 + (radix % 2 == 0 ? 0.04 : 0.07) * static_cast<double>(radix);
+  }
+  return per_sample * static_cast<double>(length) * (length > cached ? 1.2 : 1);
 }
 
 const std::vector<Factorisation>& factorisations() {
@@ -46,8 +49,11 @@ std::vector<std::complex<double>> roots_of_unity(std::size_t count) {
   std::vector<std::complex<double>> roots(count);
   const double step = -2 * std::numbers::pi / static_cast<double>(count);
   for (std::size_t k = 0; k < count; ++k) {
-    roots[k] =
-        2 * k > count ? std::conj(roots[count - k]) : std::polar(1.0, step * static_cast<double>(k));
+    if (count % 4 == 0 && k >= count / 4) {
+      roots[k] = {roots[k - count / 4].imag(), -roots[k - count / 4].real()};
+    } else {
+      roots[k] = std::polar(1.0, step * static_cast<double>(k));
+    }
   }
   return roots;
 }

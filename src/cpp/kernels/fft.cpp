@@ -23,18 +23,18 @@ template <std::size_t Radix, bool Inverse, class T>
   for (std::size_t block = 0; block < length; block += Radix * gap) {
     const T* twiddle = stage.twiddles;
     for (std::size_t at = block; at < block + gap; ++at, twiddle += 2 * (Radix - 1)) {
-      Complex<T> x[Radix];
-      const auto turn = [&](std::size_t i) {
-        return i == 0 ? x[0] : x[i].times(twiddle[2 * i - 2], twiddle[2 * i - 1]);
+      T* first = signal + at * sample;
+      const auto turn = [&](std::size_t i, const Complex<T>& value) {
+        return i == 0 ? value : value.times(twiddle[2 * i - 2], twiddle[2 * i - 1]);
       };
-      unrolled<Radix>([&](auto i) {
-        x[i] = Complex<T>::load(signal + (at + i * gap) * sample);
-        if constexpr (Inverse) x[i] = x[i].swapped(), x[i] = turn(i);
-      });
-      butterfly(x);
-      unrolled<Radix>([&](auto i) {
-        (Inverse ? x[i].swapped() : turn(i)).store(signal + (at + i * gap) * sample);
-      });
+      butterfly<T, Radix>(
+          [&](std::size_t i) {
+            const Complex<T> value = Complex<T>::load(first + i * gap * sample);
+            return Inverse ? turn(i, value.swapped()) : value;
+          },
+          [&](std::size_t i, const Complex<T>& value) {
+            (Inverse ? value.swapped() : turn(i, value)).store(first + i * gap * sample);
+          });
     }
   }
 }
@@ -44,15 +44,11 @@ template <std::size_t Radix, bool Inverse, class T, class Source>
 [[gnu::noinline, gnu::flatten]] void inner_stage(const Source source, std::size_t first,
                                                  std::size_t end, T* signal) {
   for (; first < end; first += Radix) {
-    Complex<T> x[Radix];
-    unrolled<Radix>([&](auto i) {
-      x[i] = source(first + i);
-      if constexpr (Inverse) x[i] = x[i].swapped();
-    });
-    butterfly(x);
-    unrolled<Radix>([&](auto i) {
-      (Inverse ? x[i].swapped() : x[i]).store(signal + (first + i) * Complex<T>::size);
-    });
+    butterfly<T, Radix>(
+        [&](std::size_t i) { return Inverse ? source(first + i).swapped() : source(first + i); },
+        [&](std::size_t i, const Complex<T>& value) {
+          (Inverse ? value.swapped() : value).store(signal + (first + i) * Complex<T>::size);
+        });
   }
 }
 

@@ -56,6 +56,14 @@ consteval double cosine(std::size_t k, std::size_t n) {
 
 consteval double sine(std::size_t k, std::size_t n) { return cosine(4 * k + 3 * n, 4 * n); }
 
+// The multiple of `factor` that leaves 1 when divided by n / factor, or 0 if none does.
+consteval std::size_t idempotent(std::size_t factor, std::size_t n) {
+  for (std::size_t multiple = factor; multiple < n; multiple += factor) {
+    if (multiple % (n / factor) == 1) return multiple;
+  }
+  return 0;
+}
+
 // z exp(-2 pi i K / N)
 template <std::size_t K, std::size_t N, class T>
 inline Complex<T> turned(const Complex<T>& z) {
@@ -68,15 +76,18 @@ inline Complex<T> turned(const Complex<T>& z) {
 }
 
 // Outputs k and N - k share their sums over the inputs j and N - j.
-template <class T, std::size_t N>
-inline void odd_butterfly(Complex<T> (&x)[N]) {
+template <class T, std::size_t N, class Read, class Write>
+inline void odd_butterfly(const Read& read, const Write& write) {
   constexpr std::size_t half = N / 2;
   Complex<T> even[half], odd[half];
-  const Complex<T> first = x[0];
+  const Complex<T> first = read(0);
+  Complex<T> total = first;
   unrolled<half>([&](auto j) {
-    even[j] = x[j + 1] + x[N - 1 - j], odd[j] = x[j + 1] - x[N - 1 - j];
-    x[0] = x[0] + even[j];
+    const Complex<T> near = read(j + 1), far = read(N - 1 - j);
+    even[j] = near + far, odd[j] = near - far;
+    total = total + even[j];
   });
+  write(0, total);
   unrolled<half>([&]<class K>(K k) {
     Complex<T> cosines = first, sines;
     unrolled<half>([&]<class J>(J j) {
@@ -85,34 +96,42 @@ inline void odd_butterfly(Complex<T> (&x)[N]) {
       const Complex<T> term = odd[j] * static_cast<T>(sine(power, N));
       sines = j == 0 ? term : sines + term;
     });
-    x[k + 1] = cosines + sines.times_minus_i(), x[N - 1 - k] = cosines - sines.times_minus_i();
+    write(k + 1, cosines + sines.times_minus_i());
+    write(N - 1 - k, cosines - sines.times_minus_i());
   });
 }
 
-// The forward transform, in place and in natural order.
-template <class T, std::size_t N>
-inline void butterfly(Complex<T> (&x)[N]) {
+// Calls write(k, output k) for the forward transform of read(0) ... read(N - 1). Every read comes
+// before any write, but as late as it can, since registers are short.
+template <class T, std::size_t N, class Read, class Write>
+inline void butterfly(const Read& read, const Write& write) {
   constexpr std::size_t a = N % 4 == 0 && N > 4 ? 4 : N % 2 == 0 ? 2 : N % 3 == 0 ? 3 : N;
   if constexpr (N == 2) {
-    const Complex<T> sum = x[0] + x[1];
-    x[1] = x[0] - x[1], x[0] = sum;
+    const Complex<T> first = read(0), second = read(1);
+    write(0, first + second), write(1, first - second);
   } else if constexpr (a == N) {
-    odd_butterfly(x);
+    odd_butterfly<T, N>(read, write);
   } else {
     // Coprime factors need no twiddles, if inputs and outputs go by the Chinese remainder theorem.
     constexpr std::size_t b = N / a;
     constexpr bool coprime = std::gcd(a, b) == 1;
-    Complex<T> rows[a][b];
-    unrolled<b>([&]<class J>(J j) {
-      Complex<T> column[a];
-      unrolled<a>([&](auto i) { column[i] = x[(i * b + j * (coprime ? a : 1)) % N]; });
-      butterfly(column);
-      unrolled<a>([&]<class I>(I i) {
-        rows[i][j] = turned<(coprime ? 0 : I::value * J::value), N>(column[i]);
-      });
+    Complex<T> columns[b][a];
+    unrolled<b>([&](std::size_t j) {
+      butterfly<T, a>([&](std::size_t i) { return read((i * b + j * (coprime ? a : 1)) % N); },
+                      [&](std::size_t i, const Complex<T>& value) { columns[j][i] = value; });
     });
-    unrolled<a>([&](auto i) { butterfly(rows[i]); });
-    unrolled<N>([&](auto k) { x[k] = rows[k % a][coprime ? k % b : k / a]; });
+    unrolled<a>([&]<class I>(I i) {
+      Complex<T> row[b];
+      unrolled<b>([&]<class J>(J j) {
+        row[j] = turned<(coprime ? 0 : I::value * J::value), N>(columns[j][i]);
+      });
+      butterfly<T, b>([&](std::size_t j) { return row[j]; },
+                      [&](std::size_t j, const Complex<T>& value) {
+                        constexpr std::size_t down = coprime ? idempotent(b, N) : 1;
+                        constexpr std::size_t across = coprime ? idempotent(a, N) : a;
+                        write((i * down + j * across) % N, value);
+                      });
+    });
   }
 }
 

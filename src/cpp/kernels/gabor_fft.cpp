@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kernels/gabor_amplitude.hpp"
+#include "kernels/gabor_output.hpp"
 #include "kernels/transpose.hpp"
 
 namespace facsfast::gabor {
@@ -70,7 +70,8 @@ class Convolution {
       : scale_(scale),
         tile_(tile),
         maps_(maps),
-        height_((tile.down.stages.length + lanes - 1) / lanes * lanes) {}
+        height_((tile.down.stages.length + lanes - 1) / lanes * lanes),
+        width_((maps.columns + lanes - 1) / lanes * lanes) {}
 
   void run() const {
     const std::size_t count = maps_.orientations, envelope = count;
@@ -82,6 +83,7 @@ class Convolution {
       invert_strip<1>(x, count / 2);
       write_strip(x, count / 2, count / 2);
     }
+    if (count % 2 == 0) deliver(count / 2);
     for (std::size_t orientation = 0; 2 * orientation < count; ++orientation) {
       horizontal_pass<2>(orientation);
       const std::size_t partner = (count - orientation) % count;
@@ -92,6 +94,8 @@ class Convolution {
         invert_strip<2>(x, partner);
         write_strip(x, partner, orientation);
       }
+      deliver(orientation);
+      if (orientation > 0) deliver(partner);
     }
   }
 
@@ -117,20 +121,30 @@ class Convolution {
                                  tile_.cosines + top * length, signal);
       for (std::size_t x = 0; x <= last; x += lanes) {
         T* target = tile_.plane + (x * height_ + top * lanes) * Parts;
-        const auto position = [&](std::size_t i) {
-          return across.first_output + std::min(x + i, last) * stride;
+        const std::size_t first = across.first_output + x * stride;
+        const auto sample_at = [&](std::size_t i) {
+          return signal + sample_of(first + i * stride, length) * sample;
         };
+        // Odd positions hold the conjugate.
+        const T signs[2] = {first % 2 == 0 ? T{1} : T{-1}, (first + stride) % 2 == 0 ? T{1} : T{-1}};
+        const auto turn = [&](const auto& source) __attribute__((always_inline)) {
 #pragma GCC unroll 2
-        for (std::size_t part = 0; part < Parts; ++part) {
-          simd::transpose_between<T>(
-              [&](std::size_t i) {
-                const T* at = signal + sample_of(position(i), length) * sample + part * lanes;
-                const Batch<T> values = Batch<T>::load_aligned(at);
-                return part == 1 && position(i) % 2 == 1 ? -values : values;
-              },
-              [&](std::size_t i, Batch<T> values) {
-                values.store_aligned(target + (i * Parts + part) * lanes);
-              });
+          for (std::size_t part = 0; part < Parts; ++part) {
+            simd::transpose_between<T>(
+                [&](std::size_t i) {
+                  const Batch<T> values = Batch<T>::load_aligned(source(i) + part * lanes);
+                  return part == 1 ? values * signs[i % 2] : values;
+                },
+                [&](std::size_t i, Batch<T> values) {
+                  values.store_aligned(target + (i * Parts + part) * lanes);
+                });
+          }
+        };
+        if (stride == 1 && first % 2 == 0 && x + lanes - 1 <= last) {
+          const T *even = sample_at(0), *odd = sample_at(1);
+          turn([&](std::size_t i) { return i % 2 == 0 ? even + i / 2 * sample : odd - i / 2 * sample; });
+        } else {
+          turn([&](std::size_t i) { return sample_at(std::min(i, last - x)); });
         }
       }
     }
@@ -160,25 +174,47 @@ class Convolution {
     });
   }
 
+  float* map(std::size_t orientation) const { return maps_.corner + orientation * maps_.map_step; }
+
+  float* target(std::size_t orientation) const {
+    if (!tile_.waiting) return map(orientation);
+    return tile_.waiting + (2 * orientation > maps_.orientations ? maps_.rows * width_ : 0);
+  }
+
+  [[gnu::noinline]] void deliver(std::size_t orientation) const {
+    if (!tile_.waiting) return;
+    constexpr std::size_t rows_ahead = 4;
+    const std::size_t rows = maps_.rows, pitch = maps_.row_step;
+    for (std::size_t y = 0; y < rows; ++y) {
+      const float* source = target(orientation) + y * width_;
+      float* out = map(orientation) + y * pitch;
+      const float* later = out + (y + rows_ahead < rows ? rows_ahead * pitch : 0);
+      simd::for_each_batch<float>(maps_.columns, [&](std::size_t x, std::size_t count) {
+        __builtin_prefetch(later + x, 1);
+        simd::store_first(simd::load_first(source + x, count), out + x, count);
+      });
+    }
+  }
+
   [[gnu::noinline]] void write_strip(std::size_t x, std::size_t even, std::size_t odd) const {
     const Maps maps = maps_;
     const T* blur = tile_.blur + x * maps.rows;
     const Batch<T> mean(scale_.mean_responses[even]);
-    const std::size_t count = std::min(lanes, maps.columns - x);
-    float *even_map = maps.corner + even * maps.map_step + x,
-          *odd_map = maps.corner + odd * maps.map_step + x;
+    const std::size_t count = tile_.waiting ? lanes : std::min(lanes, maps.columns - x);
+    const std::size_t pitch = tile_.waiting ? width_ : maps.row_step;
+    float *even_map = target(even) + x, *odd_map = target(odd) + x;
     for_each_row([&](std::size_t y, const T* value, bool is_odd) {
       const Batch<T> real = xsimd::fnma(mean, Batch<T>::load_aligned(blur + y * lanes),
                                         Batch<T>::load_aligned(value));
-      store_amplitude(real, Batch<T>::load_aligned(value + lanes), maps.restore,
-                      (is_odd ? odd_map : even_map) + y * maps.row_step, count);
+      store_amplitude<true>(real, Batch<T>::load_aligned(value + lanes), maps.restore,
+                      (is_odd ? odd_map : even_map) + y * pitch, count);
     });
   }
 
   const FftScale<T>& scale_;
   const FftTile<T>& tile_;
   const Maps& maps_;
-  std::size_t height_;  // of the plane
+  std::size_t height_, width_;  // of the plane
 };
 
 template <class T>

@@ -26,6 +26,9 @@ struct FftTile {
   T* plane;    // (padded across / lanes, padded down, 2, lanes)
   T* blur;     // (padded tile columns, tile rows)
   T* signal;   // (the longer length, 2, lanes)
+  // (2, tile rows, padded tile columns), or null. Amplitudes come a column at a time, and maps that
+  // are not in cache are far quicker to write by rows, so a pair of them can wait here.
+  float* waiting;
 };
 
 // Responses, as in fft::CosineFilter, of each orientation's factor and then of the envelope.

@@ -1,23 +1,12 @@
 #include "kernels/gabor_response.hpp"
 
-#include <algorithm>
-
 #include "kernels/gabor_passes.hpp"
-#include "kernels/transpose.hpp"
+#include "kernels/gabor_output.hpp"
 
 namespace facsfast::gabor {
 namespace {
 
 constexpr std::size_t pixel_block = 4;
-
-template <class T>
-[[gnu::always_inline]] inline void store(const ResponseTile<T>& tile, std::size_t y, std::size_t x,
-                                         Batch<T> re, Batch<T> im) {
-  const std::size_t at = y * tile.row_step + x, count = std::min(Batch<T>::size, tile.columns - x);
-  const auto [cosine, sine] = tile.factor;
-  simd::store_first(re * cosine + tile.constant[0] - im * sine, tile.real + at, count);
-  simd::store_first(im * cosine + tile.constant[1] + re * sine, tile.imaginary + at, count);
-}
 
 template <class T>
 [[gnu::flatten]] void separable(const ResponseTile<T>& whole, const PixelTaps<T>& row_taps,
@@ -49,7 +38,7 @@ template <class T>
 #pragma GCC unroll 8
       for (std::size_t i = 0; i < Size; ++i) {
         const auto& [cosine, sine] = sums[i];
-        store(tile, y + i, x, cosine[0] - sine[1], cosine[1] + sine[0]);
+        store_response(tile, y + i, x, cosine[0] - sine[1], cosine[1] + sine[0]);
       }
     }
   });
@@ -63,90 +52,9 @@ template <class T>
       Batch<T> sums[Size][2];
       filter_pixels(taps, tile.staged + y * tile.pitch + x, tile.pitch, sums);
 #pragma GCC unroll 8
-      for (std::size_t i = 0; i < Size; ++i) store(tile, y + i, x, sums[i][0], sums[i][1]);
+      for (std::size_t i = 0; i < Size; ++i) store_response(tile, y + i, x, sums[i][0], sums[i][1]);
     }
   });
-}
-
-// The plane is held in strips of columns, one to a lane, and `signal` takes one strip of rows.
-template <class T>
-struct Plane : PlaneTransform<T> {
-  static constexpr std::size_t lanes = Batch<T>::size, sample = 2 * lanes;
-
-  static const fft::Kernels<T>& ffts() { return fft::Kernels<T>::template on<simd::target>(); }
-
-  T* cell(std::size_t y, std::size_t x) const {
-    return this->plane + 2 * x * this->down.length + y * sample;
-  }
-
-  static void transpose_samples(const T* source, T* target) {
-    for (std::size_t part = 0; part < sample; part += lanes) {
-      simd::transpose_between<T>(
-          [&](std::size_t i) { return Batch<T>::load_aligned(source + i * sample + part); },
-          [&](std::size_t i, Batch<T> values) { values.store_aligned(target + i * sample + part); });
-    }
-  }
-
-  void transform_columns(const T* values) const {
-    const std::size_t rows = this->down.length, columns = this->across.length;
-    for (std::size_t x = 0; x < columns; x += lanes) {
-      T* strip = cell(0, x);
-      for (std::size_t y = 0; y < rows; ++y) {
-        Batch<T>::load_aligned(values + y * columns + x).store_aligned(strip + y * sample);
-        Batch<T>(T{0}).store_aligned(strip + y * sample + lanes);
-      }
-      ffts().forward(this->down, strip);
-    }
-  }
-
-  void transform_rows(std::size_t top) const {
-    for (std::size_t x = 0; x < this->across.length; x += lanes) {
-      transpose_samples(cell(top, x), this->signal + x * sample);
-    }
-    ffts().forward(this->across, this->signal);
-  }
-};
-
-template <class T>
-void spectrum(const PlaneTransform<T>& transform, T* values) {
-  constexpr std::size_t lanes = Batch<T>::size;
-  const Plane<T> plane{transform};
-  plane.transform_columns(values);
-  for (std::size_t top = 0; top < plane.down.length; top += lanes) {
-    plane.transform_rows(top);
-    // The even real part gives the real part here, and the odd imaginary part the other.
-    for (std::size_t x = 0; x < plane.across.length; ++x, values += lanes) {
-      const T* at = plane.signal + 2 * x * lanes;
-      (Batch<T>::load_aligned(at) - Batch<T>::load_aligned(at + lanes)).store_aligned(values);
-    }
-  }
-}
-
-template <class T>
-void by_fft(const ResponseTile<T>& whole, const PlaneTransform<T>& transform, const T* spectrum) {
-  constexpr std::size_t lanes = Batch<T>::size;
-  const ResponseTile<T> tile = whole;
-  const Plane<T> plane{transform};
-  plane.transform_columns(tile.staged);
-  for (std::size_t top = 0; top < plane.down.length; top += lanes) {
-    plane.transform_rows(top);
-    plane.ffts().weighted_inverse(plane.across, spectrum + top * plane.across.length, lanes,
-                                  plane.signal);
-    for (std::size_t x = 0; x < tile.columns; x += lanes) {
-      plane.transpose_samples(plane.signal + 2 * (tile.column_radius + x) * lanes, plane.cell(top, x));
-    }
-  }
-  alignas(Batch<T>) T ones[lanes];
-  Batch<T>(T{1}).store_aligned(ones);
-  for (std::size_t x = 0; x < tile.columns; x += lanes) {
-    plane.ffts().weighted_inverse(plane.down, ones, 0, plane.cell(0, x));
-  }
-  for (std::size_t y = 0; y < tile.rows; ++y) {
-    for (std::size_t x = 0; x < tile.columns; x += lanes) {
-      const T* at = plane.cell(tile.row_radius + y, x);
-      store(tile, y, x, Batch<T>::load_aligned(at), Batch<T>::load_aligned(at + lanes));
-    }
-  }
 }
 
 template <class T>
@@ -166,8 +74,7 @@ void spread(const T* line, const T* weights, std::size_t taps, T* out, std::size
 template <class T>
 template <InstructionSet>
 const ResponseKernels<T>& ResponseKernels<T>::on() {
-  static constexpr ResponseKernels table{gabor::separable<T>, gabor::dense<T>, gabor::spectrum<T>,
-                                         gabor::by_fft<T>, gabor::spread<T>};
+  static constexpr ResponseKernels table{gabor::separable<T>, gabor::dense<T>, gabor::spread<T>};
   return table;
 }
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kernels/gabor_amplitude.hpp"
+#include "kernels/gabor_output.hpp"
 #include "kernels/gabor_passes.hpp"
 
 namespace facsfast::gabor {

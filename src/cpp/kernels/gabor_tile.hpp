@@ -62,4 +62,14 @@ struct Maps {
   float restore;  // undoes the gain of the staging
 };
 
+// One tile of one filter's complex response.
+template <class T>
+struct ResponseTile {
+  const T* staged;  // starts at the first output's top left tap, with one vector to spare
+  std::size_t pitch, row_radius, column_radius;
+  T *real, *imaginary;  // the tile's corner in each part
+  std::size_t rows, columns, row_step;
+  T factor[2], constant[2];  // the output is factor * sum + constant, in complex numbers
+};
+
 }  // namespace facsfast::gabor

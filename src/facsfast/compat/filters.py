@@ -1,5 +1,6 @@
 """A stand-in for `skimage.filters.gabor`."""
 
+import functools
 import math
 from typing import Any
 
@@ -79,7 +80,10 @@ def gabor(
     """
     shape = (frequency, theta, bandwidth, sigma_x, sigma_y, n_stds, offset)
     pixels = np.asarray(image) if hasattr(image, "dtype") else None
-    described = _described(*shape)
+    try:
+        described = _remembered(*shape)
+    except TypeError:  # an array cannot be a key
+        described = _described(*shape)
     border = _BORDERS.get(mode) if isinstance(mode, str) else None
     if pixels is None or described is None or border is None or not _can_filter(pixels, cval):
         return filters.gabor(image, *shape, mode, cval)  # type: ignore[no-any-return,no-untyped-call]
@@ -127,6 +131,10 @@ def _described(
     except (ArithmeticError, TypeError, ValueError):
         return None
     return (radians, theta, offset, gain, *variances, rows, columns) if usable else None
+
+
+# Describing a kernel takes as long as filtering a small patch with it.
+_remembered = functools.lru_cache(maxsize=256, typed=True)(_described)
 
 
 def _can_filter(pixels: NDArray[Any], cval: object) -> bool:
