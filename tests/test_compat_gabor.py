@@ -206,6 +206,16 @@ def test_an_outlier_costs_no_precision_elsewhere(method, dtype, options):
 
 
 @both_types
+@pytest.mark.parametrize("options", [OBLIQUE, {"frequency": 0.1}])
+def test_black_background_stays_zero(method, dtype, options):
+    image = np.pad(noise((20, 20), dtype), [(0, 70), (0, 90)])
+    assert_as_upstream(image, **options)
+    for part in gabor(image, **options):
+        assert not part[64:].any()
+        assert not part[:, 64:].any()
+
+
+@both_types
 @pytest.mark.parametrize("options", [OBLIQUE, {"frequency": 0.3}])
 def test_extreme_scales_and_offsets(method, dtype, options):
     image, limits = noise((30, 40), dtype), np.finfo(dtype)

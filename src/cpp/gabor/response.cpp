@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "facsfast/gabor_filter.hpp"
+#include "gabor/block_peaks.hpp"
 #include "gabor/response_methods.hpp"
 #include "gabor/response_plan.hpp"
 #include "kernels/gabor_staging.hpp"
@@ -81,9 +82,6 @@ class Response {
 
  private:
   static constexpr std::size_t lanes = padded<T>(1);
-  // An FFT's error, about the precision of T times the tile's largest pixels, reaches every output.
-  // So it is used only while no part of the tile is darker than those by more than this.
-  static constexpr double widest_fft_range = sizeof(T) == sizeof(float) ? 0x1p9 : 0x1p20;
 
   bool run_tile(Range rows, Range columns, T* real, T* imaginary) const {
     float* scratch = thread_scratch(scratch_.floats());
@@ -99,8 +97,6 @@ class Response {
       staging.relevel(staged, size, {});
       range = staging.extremes(staged, size);
     }
-    const bool fft_is_safe = plan_.uses_fft() && std::max(range.high, -range.low) / widest_fft_range <=
-                                                staging.least_peak(staged, height, pitch_);
     const Levels levels = levels_for<T>(range);
     if (levels.offset != 0 || levels.gain != 1) staging.relevel(staged, size, levels);
 
@@ -119,14 +115,45 @@ class Response {
                                .factor = {factor.real(), factor.imag()},
                                .constant = {constant.real(), constant.imag()}};
     T* plane = scratch_.at(scratch, plane_at_);
-    if (fft_ && fft_is_safe) {
-      fft_->run(tile, plane, scratch_.at(scratch, signal_at_));
-    } else if (direct_) {
+    if (direct_) {
       direct_->run(tile, plane);
     } else {
-      DirectResponse<T>(kernel_, pitch_).run(tile, plane);
+      fft_->run(tile, plane, scratch_.at(scratch, signal_at_));
+      // Once an offset is gone, every pixel was at least half of the largest.
+      if (levels.offset == 0) mend_dark_blocks(tile, plane);
     }
     return finite;
+  }
+
+  void mend_dark_blocks(const ResponseTile<T>& tile, T* plane) const {
+    const BlockPeaks peaks(tile.staged, height_, pitch_);
+    if (peaks.all_sound()) return;
+    std::optional<DirectResponse<T>> direct;
+    for (std::size_t x = 0; x < tile.columns; x += peak_block) {
+      const auto verdict = [&](std::size_t y) {
+        return peaks.verdict(y / peak_block, x / peak_block, tall_, wide_);
+      };
+      // Blocks above each other go together, since they share rows of the first pass.
+      for (std::size_t top = 0, end = 0; top < tile.rows; top = end) {
+        const BlockPeaks::Verdict kind = verdict(top);
+        do {
+          end += peak_block;
+        } while (end < tile.rows && verdict(end) == kind);
+        ResponseTile<T> part = tile;
+        part.staged += top * pitch_ + x;
+        part.real += top * tile.row_step + x, part.imaginary += top * tile.row_step + x;
+        part.rows = std::min(end, tile.rows) - top;
+        part.columns = std::min(peak_block, tile.columns - x);
+        if (kind == BlockPeaks::Verdict::too_dark) {
+          if (!direct) direct.emplace(kernel_, pitch_);
+          direct->run(part, plane);
+        }
+        for (std::size_t y = 0; kind == BlockPeaks::Verdict::empty && y < part.rows; ++y) {
+          std::fill_n(part.real + y * part.row_step, part.columns, 0);
+          std::fill_n(part.imaginary + y * part.row_step, part.columns, 0);
+        }
+      }
+    }
   }
 
   const GaborImage& image_;

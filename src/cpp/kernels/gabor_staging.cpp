@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <limits>
 #include <type_traits>
 
 #include "kernels/simd.hpp"
@@ -130,22 +129,19 @@ void relevel(T* values, std::size_t size, Levels levels) {
 }
 
 template <class T>
-T least_peak(const T* values, std::size_t rows, std::size_t columns) {
-  T least = std::numeric_limits<T>::infinity();
+void peaks(const T* values, std::size_t rows, std::size_t columns, double* out) {
   for (std::size_t top = 0; top < rows; top += peak_block) {
     for (std::size_t left = 0; left < columns; left += peak_block) {
-      Batch<T> peaks(T{0});
+      Batch<T> largest(T{0});
       for (std::size_t y = top; y < top + peak_block; ++y) {
         for (std::size_t x = 0; x < peak_block; x += Batch<T>::size) {
           const T* at = values + y * columns + left + x;
-          peaks = xsimd::max(peaks, xsimd::abs(Batch<T>::load_unaligned(at)));
+          largest = xsimd::max(largest, xsimd::abs(Batch<T>::load_unaligned(at)));
         }
       }
-      const T peak = xsimd::reduce_max(peaks);
-      if (peak > 0 && peak < least) least = peak;
+      *out++ = xsimd::reduce_max(largest);
     }
   }
-  return least;
 }
 
 }  // namespace
@@ -154,7 +150,7 @@ template <class T>
 template <InstructionSet>
 const StagingKernels<T>& StagingKernels<T>::on() {
   static constexpr StagingKernels table{gabor::stage<T>, gabor::extremes<T>, gabor::relevel<T>,
-                                        gabor::least_peak<T>};
+                                        gabor::peaks<T>};
   return table;
 }
 

@@ -29,9 +29,8 @@ struct StagingKernels {
   Extremes (*extremes)(const T* values, std::size_t size);
   // Also turns NaN and infinity into 0.
   void (*relevel)(T* values, std::size_t size, Levels levels);
-  // The least peak magnitude among the squares of side peak_block that are not all 0, or infinity.
-  // Both sides are multiples of peak_block.
-  T (*least_peak)(const T* values, std::size_t rows, std::size_t columns);
+  // The largest magnitude in each square of side peak_block, which must divide both sides.
+  void (*peaks)(const T* values, std::size_t rows, std::size_t columns, double* peaks);
 
   template <InstructionSet>
   static const StagingKernels& on();
