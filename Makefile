@@ -29,8 +29,7 @@ test: $(VENV)/installed
 # Python itself is not instrumented, so the runtimes load first and its leaks are ignored.
 sanitize: $(VENV)/installed
 	$(INSTALL) --no-deps --upgrade --target build/sanitized/site . -C build-dir=build/sanitized/objects \
-	  -C cmake.define.FACSFAST_SANITIZE=address,undefined -C cmake.define.FACSFAST_LANDMARK_MODELS=none \
-	  -C install.strip=false
+	  -C cmake.define.FACSFAST_SANITIZE=address,undefined -C install.strip=false
 	PYTHONPATH=build/sanitized/site PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
 	  LD_PRELOAD="$$($(CXX) -print-file-name=libasan.so) $$($(CXX) -print-file-name=libstdc++.so)" \
 	  $(BIN)/python -m pytest --capture=sys -m "not whole_program"

@@ -89,12 +89,19 @@ def test_a_face_that_is_upside_down_is_read_that_way(demo_frames):
 def test_reordered_frames_in_avi_keep_even_times(demo_frames, tmp_path):
     with av.open(tmp_path / "a.avi", "w") as container:
         stream = container.add_stream("h264", 25, {"bf": "3"})
-        stream.width = stream.height = 320
+        stream.cctx.width = stream.cctx.height = 320
         for rgb in [*demo_frames[:30], None]:
             frame = None if rgb is None else av.VideoFrame.from_ndarray(rgb, format="rgb24")
             container.mux(stream.encode(frame))
     times = facsfast.analyze(tmp_path / "a.avi").frames["timestamp"]
     np.testing.assert_allclose(times, np.arange(30) / 25, atol=1e-6)
+
+
+def test_tags_in_an_old_encoding_do_not_matter(demo_frames, tmp_path):
+    clip = write_video(tmp_path / "a.avi", demo_frames[:5], title="Andre")
+    assert b"Andre" in clip.read_bytes()
+    clip.write_bytes(clip.read_bytes().replace(b"Andre", "André".encode("latin-1")))
+    assert facsfast.analyze(clip).frames["success"].tolist() == [1] * 5
 
 
 def test_concealed_damage_is_not_measured(demo_frames, tmp_path):

@@ -15,15 +15,17 @@ def write_video(
     aspect=None,
     turn=0,
     mirror=False,
+    **tags,
 ):
     """`turn` is the degrees anticlockwise that a player must apply before `mirror`."""
     with av.open(path, "w") as container:
+        container.metadata.update(tags)
         stream = container.add_stream(codec, 25, {"crf": "12"} if codec == "h264" else {})
-        stream.height, stream.width = frames[0].shape[:2]
-        stream.pix_fmt = pixels
-        stream.codec_context.time_base = Fraction(1, 1000)
+        stream.cctx.height, stream.cctx.width = frames[0].shape[:2]
+        stream.cctx.pix_fmt = pixels
+        stream.cctx.time_base = Fraction(1, 1000)
         if aspect:
-            stream.codec_context.sample_aspect_ratio = aspect
+            stream.cctx.sample_aspect_ratio = aspect
         if turn or mirror:
             stream.set_display_rotation(turn, hflip=mirror)
         for index, rgb in enumerate(frames):

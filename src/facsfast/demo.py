@@ -48,7 +48,7 @@ def write_clip(path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(path, "w") as container:
         stream = container.add_stream("h264", FRAME_RATE, {"crf": "18"})
-        stream.width = stream.height = SIDE
+        stream.cctx.width = stream.cctx.height = SIDE
         for rgb in frames():
             container.mux(stream.encode(av.VideoFrame.from_ndarray(rgb, format="rgb24")))
         container.mux(stream.encode(None))

@@ -47,7 +47,6 @@ class Video:
             self._container = av.open(
                 f"file:{self.path}",
                 options={"protocol_whitelist": "file", "max_pixels": str(LARGEST_FRAME_PIXELS)},
-                metadata_errors="replace",
             )
         except av.FFmpegError as error:
             if isinstance(error, PermissionError):
@@ -58,8 +57,8 @@ class Video:
         except VideoError:
             self._container.close()
             raise
-        self._stream.thread_type = "AUTO"
-        self._stream.codec_context.thread_count = threads
+        self._stream.cctx.thread_type = "AUTO"
+        self._stream.cctx.thread_count = threads
 
     def _choose_stream(self) -> av.VideoStream:
         cover_art = av.stream.Disposition.attached_pic
@@ -67,9 +66,9 @@ class Video:
         if not streams or self._container.format.name in _TEXT_FORMATS:
             raise VideoError(f"{self.path}: not a video file (it holds no video stream)")
         stream = streams[0]
-        if stream.codec_context is None:
+        if stream.cctx is None:
             raise VideoError(f"{self.path}: there is no decoder for its video format")
-        if stream.width * stream.height > LARGEST_FRAME_PIXELS:
+        if stream.cctx.width * stream.cctx.height > LARGEST_FRAME_PIXELS:
             raise VideoError(f"{self.path}: its frames are larger than 8192 x 8192 pixels")
         return stream
 
