@@ -1,5 +1,7 @@
 #include "kernels/cholesky.hpp"
 
+#include <limits>
+
 #include "kernels/simd.hpp"
 
 namespace facsfast {
@@ -11,6 +13,8 @@ constexpr Index lanes = Doubles::size;
 // The sums, three vectors of b and one element of a must fit in registers.
 constexpr Index tile_rows = lanes == 8 ? 8 : 4;
 constexpr Index tile_vectors = 3;
+// A tile narrower than a panel reads it several times, so that part must stay in the nearest cache.
+constexpr Index deepest = lanes == 8 ? std::numeric_limits<Index>::max() : 96;
 
 // Height x Vectors sums of products, held in registers.
 template <Index Height, Index Vectors>
@@ -103,12 +107,20 @@ template <class Body>
 
 void multiply(const Strided& a, Rows<const double> b, Into into, Rows<double> c, std::size_t rows,
               std::size_t depth, std::size_t columns) {
-  cover(rows, columns, [&]<Index Height, Index Vectors>(Index top, Index left) {
-    const auto kernel = a.row_step == 1 ? multiply_tile<Height, Vectors, true>
-                                        : multiply_tile<Height, Vectors, Height == 1>;
-    kernel(a.data + top * a.row_step, a, {b.data + left, b.step}, into,
-           {c.data + top * c.step + left, c.step}, static_cast<Index>(depth));
-  });
+  // A lone vector of columns reads each value once.
+  const Index total = step(depth), most = step(columns) > lanes ? deepest : total;
+  for (Index from = 0;; from += most) {
+    const Index part = total - from < most ? total - from : most;
+    cover(rows, columns, [&]<Index Height, Index Vectors>(Index top, Index left) {
+      const auto kernel = a.row_step == 1 ? multiply_tile<Height, Vectors, true>
+                                          : multiply_tile<Height, Vectors, Height == 1>;
+      kernel(a.data + top * a.row_step + from * a.column_step, a,
+             {b.data + from * b.step + left, b.step}, into, {c.data + top * c.step + left, c.step},
+             part);
+    });
+    if (from + part == total) return;
+    into = into == Into::assign || into == Into::add ? Into::add : Into::subtract;
+  }
 }
 
 void substitute(const Strided& lower, Rows<double> x, std::size_t rows, std::size_t columns) {
