@@ -12,6 +12,8 @@ import facsfast
 from facsfast.analysis import code_video
 from facsfast.tables import write_tables
 
+pytestmark = pytest.mark.whole_program
+
 
 def command(*arguments):
     call = [sys.executable, "-m", "facsfast", "analyze", *arguments]

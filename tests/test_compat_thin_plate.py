@@ -36,8 +36,9 @@ def test_it_meets_its_landmarks(scale, offset):
 
 def test_it_stands_in_for_upstreams_class():
     src, dst = (points.astype(int) for points in landmarks(1, 12, 40, 2))
+    spline = ThinPlateSplineTransform()
     with pytest.warns(FutureWarning):
-        assert (spline := ThinPlateSplineTransform()).estimate(src, dst) is True
+        assert spline.estimate(src, dst) is True
     assert_array_equal(spline.src, src, strict=True)
     queries = [[1, 2], [30, 4]]
     expected = spline(queries)

@@ -3,8 +3,11 @@ import importlib
 
 import pytest
 
+STAGES = ["gabor", "hmm", "model_file", "pose", "rbf", "svm", "warp"]
+DROP_INS = ["_warp", "filters", "hmm", "interpolate", "svm", "transform"]
 
-@pytest.mark.parametrize("name", ["gabor", "hmm", "model_file", "pose", "rbf", "svm", "warp"])
+
+@pytest.mark.parametrize("name", [*STAGES, *(f"compat.{name}" for name in DROP_INS)])
 def test_the_examples_run(name):
     results = doctest.testmod(importlib.import_module(f"facsfast.{name}"))
     assert results.attempted > 0

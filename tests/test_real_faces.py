@@ -10,6 +10,8 @@ from videos import write_video
 
 import facsfast
 
+pytestmark = pytest.mark.whole_program
+
 
 def test_smiles_are_told_from_other_faces(data):
     with (data / "test_only/genki/labels.csv").open() as file:

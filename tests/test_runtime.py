@@ -9,6 +9,8 @@ from threadpoolctl import threadpool_limits
 
 import facsfast
 
+pytestmark = pytest.mark.whole_program
+
 THREADED_WORK = """
 import numpy as np, facsfast
 bank = facsfast.GaborBank((64, 64), wavelengths=[4, 8, 32])
@@ -70,12 +72,24 @@ def test_a_forked_child_survives_its_parents_threads():
     assert run.stdout.strip() == "0"
 
 
+DROP_INS = """
+from facsfast import compat
+image, points = images[0], images[0, :30, :2]
+compat.warp(image, compat.ThinPlateSplineTransform.from_estimate(64 * points, 60 * points), order=3)
+compat.RBFInterpolator(points, image[:30], neighbors=9)(points)
+for frequency in 0.05, 0.4:
+    compat.gabor(image, frequency, theta=1, sigma_x=0.5 / frequency)
+compat.SVC().fit(image, np.arange(64) % 3).predict(image)
+compat.GMMHMM(2, 2, covariance_type="full", n_iter=2, random_state=0).fit(points).decode(points)
+"""
+
+
 @pytest.mark.skipif(
     platform.machine() != "x86_64" or not shutil.which("qemu-x86_64"), reason="needs qemu-x86_64"
 )
 def test_no_wide_instruction_reaches_a_cpu_without_avx():
     run = python(
-        THREADED_WORK + "bank.energy(images[0])\n"
+        THREADED_WORK + DROP_INS + "bank.energy(images[0])\n"
         "model = facsfast.Model.shipped()\n"
         "pipeline = facsfast.Pipeline(model)\n"
         "for time in range(3):\n"

@@ -11,6 +11,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.whole_program
+
 SUITES = {
     "hmmlearn": (
         ["GaussianHMM", "GMMHMM"],
