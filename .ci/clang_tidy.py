@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -10,9 +11,13 @@ from pathlib import Path
 
 commands = json.loads((Path(sys.argv[1]) / "compile_commands.json").read_text())
 repeats = ("FACSFAST_TARGET=baseline", "FACSFAST_TARGET=avx512")
-chosen = [entry for entry in commands if not any(mark in entry["command"] for mark in repeats)]
-for entry in chosen:  # Clang cannot read GCC's omp.h
-    entry["command"] = entry["command"].replace("-fopenmp", "")
+chosen = [
+    entry
+    for entry in commands
+    if "cmake_pch" not in entry["file"] and not any(mark in entry["command"] for mark in repeats)
+]
+for entry in chosen:  # Clang can read neither GCC's omp.h nor its precompiled headers
+    entry["command"] = re.sub(r"-fopenmp|-include \S*cmake_pch.hxx", "", entry["command"])
 tool = Path(sys.executable).with_name("clang-tidy")
 
 with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as pool:

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <utility>
 
 #include "facsfast/interpolation.hpp"
@@ -62,7 +63,7 @@ struct LaneOffsets {
       if constexpr (std::is_integral_v<T>) {
         using Pair = std::conditional_t<sizeof(T) == 1, std::uint16_t, std::int32_t>;
         const NarrowWords pairs{load(Pair{}, lane)...};
-        constexpr int bits = 8 * sizeof(T), one_element = (1 << bits) - 1;
+        constexpr int bits = 8 * sizeof(T), one_element = std::numeric_limits<T>::max();
         out[0] = __builtin_convertvector(pairs & one_element, Register);
         out[1] = __builtin_convertvector(pairs >> bits & one_element, Register);
       } else if constexpr (sizeof(T) == 4) {

@@ -133,7 +133,7 @@ class QueryTile {
     const std::size_t total = terms_.count + terms_.monomials;
     const std::size_t few = outputs % lanes, many = outputs - few;
     const std::ptrdiff_t down = step(outputs), width = step(width_);
-    alignas(Doubles) double sums[lanes * panel_width];
+    alignas(Doubles) double sums[lanes * panel_width]{};
     for (std::size_t first = 0; first < total; first += block) {
       const std::size_t depth = least(block, total - first);
       const Into into = first == 0 ? Into::assign : Into::add;

@@ -7,15 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <utility>
-
-// GCC 12 warns about its own AVX-512 intrinsics, which leave unused lanes undefined on purpose.
-#pragma GCC diagnostic push
-#ifndef __clang__
-#pragma GCC diagnostic ignored "-Wuninitialized"
-#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
-#endif
 #include <xsimd/xsimd.hpp>
-#pragma GCC diagnostic pop
 
 #include "facsfast/runtime.hpp"
 

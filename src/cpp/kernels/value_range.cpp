@@ -9,7 +9,7 @@ template <class T>
 ValueRange range_of(const T* values, std::size_t size) {
   using Batch = simd::Batch<T>;
   constexpr std::size_t ways = 4, width = ways * Batch::size;  // to hide the latency
-  while (size > 0 && *values != *values) ++values, --size;
+  while (size > 0 && __builtin_isnan(static_cast<double>(*values))) ++values, --size;
   if (size == 0) return no_values;
   Batch lows[ways], highs[ways];
   for (std::size_t way = 0; way < ways; ++way) lows[way] = highs[way] = Batch(values[0]);
