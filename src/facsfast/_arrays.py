@@ -7,7 +7,10 @@ from numpy.typing import ArrayLike, NDArray
 
 
 def real_array(value: ArrayLike, name: str) -> NDArray[Any]:
-    array = np.asarray(value)
+    try:
+        array = np.asarray(value)
+    except ValueError:
+        raise ValueError(f"{name} must have rows of one length") from None
     if array.dtype.kind not in "buif":
         raise TypeError(f"{name} must be an array of real numbers")
     return array

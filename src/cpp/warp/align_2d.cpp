@@ -8,7 +8,9 @@ namespace facsfast {
 void align_2d(const ImageView& image, std::span<const double, 6> points, const Crop& crop,
               double eyes_to_mouth, std::span<float> out) {
   require_size(out.size(), checked(crop).rows * crop.columns, "out");
-  require_finite(points, "the position of an eye or the mouth");
+  require_finite(points.subspan<0, 2>(), "right_eye");
+  require_finite(points.subspan<2, 2>(), "left_eye");
+  require_finite(points.subspan<4, 2>(), "mouth");
   require(eyes_to_mouth >= 1 && eyes_to_mouth <= 4096, "eyes_to_mouth must be from 1 to 4,096");
   const double dx = points[2] - points[0], dy = points[3] - points[1];
   const double apart = std::hypot(dx, dy);

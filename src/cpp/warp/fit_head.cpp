@@ -62,6 +62,8 @@ void fit_head(const Head& head, std::span<const double> views, const Camera& cam
   const std::size_t per_view = 2 * head.rigid().size();
   require(views.size() % per_view == 0 && views.size() / per_view <= 10'000,
           "views must be pictures x rigid points x 2, with at most 10,000 pictures");
+  require(std::ranges::none_of(views, [](double x) { return std::isinf(x); }),
+          "views contains infinity; NaN marks a missing point");
   require_size(out.size(), head.points().size(), "out");
 
   ShapeFitter fitter(generic, stiffness);

@@ -122,8 +122,8 @@ void Resampler::remap(const ImageView& image, std::span<const float> xs, std::sp
   require_size(xs.size(), out.size(), "xs");
   require_size(ys.size(), out.size(), "ys");
   require(std::isfinite(shrink) && shrink >= 0, "shrink must be finite and not negative");
-  require_finite(xs, "the position to sample");
-  require_finite(ys, "the position to sample");
+  require_finite(xs, "xs");
+  require_finite(ys, "ys");
   if (out.empty()) return;
 
   // Work in memory order, and turn the positions instead of the pixels.
