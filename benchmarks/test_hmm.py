@@ -216,7 +216,12 @@ def test_sweep(race, model, count, length, method):
     job += f"{' in a row' * band}, {features} {kind}, {len(lengths):,} x {length:,}"
     # On a long left-to-right chain, hmmlearn's scaled pass is wrong.
     race_hmmlearn(
-        race, job, model, calls[method], {"n_iter": 2}, implementations=["log" if band else "scaling"]
+        race,
+        job,
+        model,
+        calls[method],
+        {"n_iter": 2},
+        implementations=["log" if band else "scaling"],
     )
 
 

@@ -26,11 +26,17 @@ Hmm make_hmm(py::handle start_in, py::handle transitions, py::handle weights_in,
   const auto weights = input<double>(weights_in, "weights", {states, any_length});
   const auto means = input<double>(means_in, "means", {states, weights.shape(1), any_length});
   const py::ssize_t mixtures = means.shape(1), features = means.shape(2);
-  HmmParameters given{length(means, 0), length(means, 1), length(means, 2), to_vector(start),
-       to_vector(input<double>(transitions, "transitions", {states, states})), to_vector(weights),
-       to_vector(means), {}};
+  HmmParameters given{length(means, 0),
+                      length(means, 1),
+                      length(means, 2),
+                      to_vector(start),
+                      to_vector(input<double>(transitions, "transitions", {states, states})),
+                      to_vector(weights),
+                      to_vector(means),
+                      {}};
   if (full) {
-    given.factors = to_vector(input<double>(spreads, "factors", {states, mixtures, features, features}));
+    given.factors =
+        to_vector(input<double>(spreads, "factors", {states, mixtures, features, features}));
   } else {
     given.variances = to_vector(input<double>(spreads, "variances", {states, mixtures, features}));
   }
@@ -86,12 +92,14 @@ Array<double> score_sequences(const Hmm& model, py::handle values, py::handle le
   return scores;
 }
 
-std::pair<double, Array<double>> posteriors(const Hmm& model, py::handle values, py::handle lengths, py::handle out) {
+std::pair<double, Array<double>> posteriors(const Hmm& model, py::handle values, py::handle lengths,
+                                            py::handle out) {
   const Observations data(model, values, lengths);
   auto probabilities =
       output<double>(out, {data.array.shape(0), extent(model.parameters().states)}, {data.array});
   const auto target = mutable_view(probabilities);
-  return {without_gil([&] { return model.posteriors(view(data.array), data.lengths, target); }), probabilities};
+  return {without_gil([&] { return model.posteriors(view(data.array), data.lengths, target); }),
+          probabilities};
 }
 
 std::pair<double, Array<std::int64_t>> viterbi(const Hmm& model, py::handle values,
@@ -128,8 +136,9 @@ std::optional<std::pair<Array<double>, Array<std::int32_t>>> cluster(py::handle 
                                                                      py::handle draws_in) {
   const auto points = input<double>(points_in, "points", {any_length, any_length});
   const auto draws = input<double>(draws_in, "draws", {any_length, any_length});
-  const auto found = without_gil(
-      [&] { return k_means(view(points), length(points, 1), clusters, view(draws), length(draws, 0)); });
+  const auto found = without_gil([&] {
+    return k_means(view(points), length(points, 1), clusters, view(draws), length(draws, 0));
+  });
   if (!found) return std::nullopt;
   return std::pair(copy_of<double>(found->centres, {extent(clusters), points.shape(1)}),
                    copy_of<std::int32_t>(found->labels, {points.shape(0)}));

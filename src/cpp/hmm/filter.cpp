@@ -34,13 +34,13 @@ class Recursion {
   void advance(const double* emissions, double fraction) {
     const auto& kernels = active<HmmLatticeKernels>();
     if (started_ && fraction != fraction_) {
-      kernels.widen(direction_.plain.transitions.data(), model_.layout.states, model_.layout.stride, fraction,
-                    wide_.transitions.data());
+      kernels.widen(direction_.plain.transitions.data(), model_.layout.states, model_.layout.stride,
+                    fraction, wide_.transitions.data());
       fraction_ = fraction;
     }
     const FlushSubnormals flushed;
-    removed_ += kernels.forward(direction_.chain(wide_), started_ ? row_.data() : nullptr, emissions, 1,
-                                predicted_.data(), next_.data());
+    removed_ += kernels.forward(direction_.chain(wide_), started_ ? row_.data() : nullptr,
+                                emissions, 1, predicted_.data(), next_.data());
     row_.swap(next_);
     started_ = true;
   }

@@ -56,9 +56,10 @@ std::size_t parts(const Sequences& sequences) {
 double forward_backward(const Hmm::Tables& model, const Sequences& sequences, const Wanted& wanted,
                         std::span<double> per_sequence) {
   if (!is_halved(sequences)) {
-    return sequences.sum(
-        [&] { return Smoother(model, sequences, wanted); },
-        [&](Smoother& smoother, const Batch& batch) { return smoother.smooth(batch, per_sequence); });
+    return sequences.sum([&] { return Smoother(model, sequences, wanted); },
+                         [&](Smoother& smoother, const Batch& batch) {
+                           return smoother.smooth(batch, per_sequence);
+                         });
   }
   const double result = smooth_halves(model, sequences, wanted);
   if (!per_sequence.empty()) per_sequence[0] = result;

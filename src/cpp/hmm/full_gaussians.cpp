@@ -66,8 +66,8 @@ class FullGaussians final : public Components {
 
  private:
   FullGaussianRows rows() const {
-    return {count_, padded<double>(count_), features_, width_, peaks_.data(), means_.data(),
-            factors_.data()};
+    return {count_,        padded<double>(count_), features_,      width_,
+            peaks_.data(), means_.data(),          factors_.data()};
   }
 
   std::size_t count_, features_, width_;

@@ -229,7 +229,8 @@ std::optional<Clusters> k_means(std::span<const double> values, std::size_t feat
   Run* best = results.data();
   for (Run& run : results) {
     const double gain = best->inertia - run.inertia;
-    if (gain < -points.total_slack || same_partition(run.clusters, best->clusters, clusters)) continue;
+    if (gain < -points.total_slack || same_partition(run.clusters, best->clusters, clusters))
+      continue;
     if (gain <= points.total_slack) return std::nullopt;
     best = &run;
   }

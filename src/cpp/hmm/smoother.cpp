@@ -67,8 +67,8 @@ bool Smoother::forward(std::size_t first_frame, std::size_t frames, Arithmetic a
   lattice_.use(arithmetic);
   const std::size_t row = lattice_.row_size(), packed = model_.layout.packed_stride;
   // Writing a value to fresh memory and reading it again takes about 3 ns.
-  const bool keep = wanted_.visit &&
-                    model_.components->nanoseconds_per_frame() > 3 * static_cast<double>(packed);
+  const bool keep =
+      wanted_.visit && model_.components->nanoseconds_per_frame() > 3 * static_cast<double>(packed);
   kept_densities_.clear();
   kept_densities_.reserve(keep ? frames * packed : 0);
   checkpoints_.resize((wanted_.visit ? blocks() : 1) * row);

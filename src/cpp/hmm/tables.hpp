@@ -25,8 +25,8 @@ struct Hmm::Tables {
   struct Direction {
     Direction(const HmmParameters& parameters, bool reversed);
     HmmChain chain(const Rows& rows) const {
-      return {states, plain.start.size(), rows.start.data(),
-              rows.transitions.data(), arrivals.data(), sources.data()};
+      return {states,          plain.start.size(), rows.start.data(), rows.transitions.data(),
+              arrivals.data(), sources.data()};
     }
 
     std::size_t states;

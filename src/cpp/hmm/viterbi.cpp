@@ -76,9 +76,10 @@ double Hmm::viterbi(std::span<const double> observations, std::span<const std::s
                     std::span<std::int64_t> path) const {
   const hmm::Sequences sequences(*tables_, observations, lengths);
   require_size(path.size(), sequences.frames(), "path");
-  return sequences.sum(
-      [&] { return Decoder(*tables_, sequences); },
-      [&](Decoder& decoder, const hmm::Batch& batch) { return decoder.decode(batch, path.data()); });
+  return sequences.sum([&] { return Decoder(*tables_, sequences); },
+                       [&](Decoder& decoder, const hmm::Batch& batch) {
+                         return decoder.decode(batch, path.data());
+                       });
 }
 
 }  // namespace facsfast

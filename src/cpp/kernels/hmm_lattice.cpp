@@ -77,8 +77,8 @@ Wide predict(const HmmChain& chain, std::size_t first, const double* previous) {
     const bool normalise = t % 4 == 3 || t + 1 == frames;
     const std::size_t row = 2 * t * stride;
     for (std::size_t j = 0; j < states; j += lanes) {
-      const Wide prior = previous != nullptr ? predict(chain, j, previous)
-                                             : Wide::load(chain.start + j, stride);
+      const Wide prior =
+          previous != nullptr ? predict(chain, j, previous) : Wide::load(chain.start + j, stride);
       const Wide emission = Wide::load(emissions + row + j, stride);
       prior.store(predicted + row + j, stride);
       const Wide product{prior.mantissa * emission.mantissa, prior.exponent + emission.exponent};

@@ -108,7 +108,8 @@ Doubles exp2(Doubles x) {
 
 template <>
 const HmmMixtureKernels& HmmMixtureKernels::on<simd::target>() {
-  static constexpr HmmMixtureKernels table{mix_components, take_logarithms, temper_emissions, apportion_posteriors};
+  static constexpr HmmMixtureKernels table{mix_components, take_logarithms, temper_emissions,
+                                           apportion_posteriors};
   return table;
 }
 

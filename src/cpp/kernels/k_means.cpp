@@ -84,7 +84,8 @@ void compare(const PointTiles& points, std::size_t first, const double* centres,
       const std::size_t at = first + v * lanes;
       const Doubles old = Doubles::load_aligned(labels + at);
       const auto real = old > -2.0;
-      inertia += xsimd::select(real, best[v] + Doubles::load_aligned(points.norms + at), Doubles(0.0));
+      inertia +=
+          xsimd::select(real, best[v] + Doubles::load_aligned(points.norms + at), Doubles(0.0));
       margin = xsimd::min(margin, xsimd::select(real, next[v] - best[v], Doubles(far)));
       changed |= (real & (old != nearest[v])).mask() << (v * lanes);
       old.store_aligned(before + v * lanes);

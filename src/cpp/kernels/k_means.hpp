@@ -23,7 +23,6 @@ struct KMeansKernels {
   void (*distances)(const PointTiles& points, const double* centres, std::size_t count,
                     const double* limits, double* rows, double* sums);
 
-
   struct Move {
     std::uint32_t point;
     std::int32_t from;

@@ -76,8 +76,8 @@ class Hmm {
   HmmStatistics expect(std::span<const double> observations,
                        std::span<const std::size_t> lengths) const;
 
-  // One Baum-Welch step, for diagonal covariances. Zeros stay zero, and what has no data keeps its value. New variances are
-  // at least `variance_floor`, which has a value per feature.
+  // One Baum-Welch step, for diagonal covariances. Zeros stay zero, and what has no data keeps its
+  // value. New variances are at least `variance_floor`, which has a value per feature.
   HmmReestimate reestimate(std::span<const double> observations,
                            std::span<const std::size_t> lengths,
                            std::span<const double> variance_floor, HmmUpdates updates = {}) const;
