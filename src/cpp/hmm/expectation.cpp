@@ -17,25 +17,13 @@ void add(const AlignedVector<double>& values, AlignedVector<double>& sums) {
   std::ranges::transform(sums, values, sums.begin(), std::plus<>());
 }
 
-bool any_frame_underflows(const MixtureLayout& layout, const double* logarithms,
-                          std::size_t frames) {
-  const auto vanishes = [](double logarithm) { return logarithm < -1075; };
-  for (std::size_t t = 0; t < frames; ++t) {
-    const double* row = logarithms + t * layout.packed_stride;
-    if (std::all_of(row, row + layout.states * layout.mixtures, vanishes)) return true;
-  }
-  return false;
-}
-
 void gather(const Hmm::Tables& model, const hmm::SmoothedBlock& block, Moments& moments) {
   hmm::Emissions& emissions = block.emissions;
   moments.sums.resize(model.components->moments_size());  // by the thread that fills it
-  if (any_frame_underflows(model.layout, emissions.packed.data(), block.frames)) {
-    moments.underflows = true;
-  }
+  moments.underflows = moments.underflows || block.underflows;
   const double* responsibilities = block.posteriors;
   if (model.layout.mixtures > 1) {
-    active<HmmMixtureKernels>().apportion(model.layout, block.posteriors, emissions.wide.data(),
+    active<HmmMixtureKernels>().apportion(model.layout, block.posteriors, emissions.rows.data(),
                                           emissions.shares.data(), block.frames,
                                           emissions.packed.data());
     responsibilities = emissions.packed.data();

@@ -79,9 +79,10 @@ struct HmmFilter::State {
 
   const double* emit(const double* observations, const double* fractions, std::size_t frames) {
     const FlushSubnormals flushed;
-    emissions.compute(*model, observations, frames);
-    active<HmmMixtureKernels>().temper(model->layout, fractions, frames, emissions.wide.data());
-    return emissions.wide.data();
+    emissions.evaluate(*model, observations, frames);
+    emissions.mix_wide(*model, frames);
+    active<HmmMixtureKernels>().temper(model->layout, fractions, frames, emissions.rows.data());
+    return emissions.rows.data();
   }
 
   std::shared_ptr<const Hmm::Tables> model;

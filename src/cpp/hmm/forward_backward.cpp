@@ -82,9 +82,9 @@ double Hmm::posteriors(std::span<const double> observations, std::span<const std
   require_size(probabilities.size(), sequences.frames() * states, "probabilities");
   const auto write = [&](const hmm::SmoothedBlock& block) {
     hmm::copy_rows(block.posteriors, stride, block.frames, block.reversed, states,
-                   &probabilities[block.first_frame * states]);
+                   &probabilities[block.first_frame * states], states);
   };
-  return hmm::forward_backward(*tables_, sequences, {write});
+  return hmm::forward_backward(*tables_, sequences, {write, {}, probabilities});
 }
 
 }  // namespace facsfast

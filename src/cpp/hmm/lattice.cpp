@@ -48,15 +48,11 @@ bool Lattice::outweighs_losses(std::size_t row, double removed) {
   return wide_ || log_likelihood(row, removed) > -850 * std::numbers::ln2;
 }
 
-AlignedVector<double> Lattice::widened(std::size_t row) {
-  AlignedVector<double> wide(filtered(row), filtered(row) + row_size());
-  if (wide_) return wide;
-  // A scaled row stays under 2^44, and widen() takes up to 2^23.
-  constexpr int shift = 24;
-  for (std::size_t i = 0; i < ahead_.states; ++i) shares_[i] = std::ldexp(wide[i], -shift);
-  kernels_.widen(shares_.data(), 1, shares_.size(), 1, wide.data());
-  for (std::size_t i = 0; i < ahead_.states; ++i) wide[shares_.size() + i] += shift;
-  return wide;
+void Lattice::predict(const double* previous, std::size_t frames) {
+  const std::size_t first = previous != nullptr ? 0 : 1;  // nothing looks back from the first frame
+  active<HmmScaledKernels>().predict(ahead_.chain(ahead_.plain),
+                                     previous != nullptr ? previous : filtered(0), filtered(first),
+                                     frames - first, &predicted_[first * row_size()]);
 }
 
 void Lattice::backward(std::size_t frames, bool ends, double* posteriors, double* counts) {

@@ -3,14 +3,13 @@
 
 #include <cstddef>
 
+#include "hmm/emissions.hpp"
 #include "hmm/tables.hpp"
 
 namespace facsfast::hmm {
 
 // The natural logarithm of a filtered row's total, given the exponent that forward() took out.
 double log_likelihood(HmmLatticeKernels::Total total, double removed);
-
-enum class Arithmetic { scaled, wide };
 
 class Lattice {
  public:
@@ -30,12 +29,12 @@ class Lattice {
   // Of the frames up to a row, or NaN likewise.
   double log_likelihood(std::size_t row, double removed);
 
-  // Whether a row that took a widened() one as its emission, with `removed` taken out in that step,
-  // is far above what underflow had cost the widened one.
+  // Whether a row that took a filtered one as its emission, with `removed` taken out in that step,
+  // is far above what underflow had cost the filtered one.
   bool outweighs_losses(std::size_t row, double removed);
 
-  // A filtered row as a wide one.
-  AlignedVector<double> widened(std::size_t row);
+  // In place of a scaled forward(), when the filtered rows have been put back.
+  void predict(const double* previous, std::size_t frames);
 
   // Posteriors of the first `frames` rows. Adds expected transitions (to x from, in the lattice's
   // direction) to `counts` unless null. Unless the sequence `ends`, carry() comes first.

@@ -39,7 +39,7 @@ Sequences::Sequences(const Hmm::Tables& model, std::span<const double> observati
   require(frames() == total, bad_lengths);
 
   const auto [states, mixtures, stride, packed_stride] = model.layout;
-  const std::size_t frame_bytes = sizeof(double) * (packed_stride + (7 + mixtures) * stride);
+  const std::size_t frame_bytes = sizeof(double) * (2 * packed_stride + 7 * stride);
   constexpr std::size_t step = least_block_frames;
   block_frames_ = std::min(total, std::max(step, block_bytes / frame_bytes / step * step));
   const double chain = 10 + 0.03 * static_cast<double>(states * stride);

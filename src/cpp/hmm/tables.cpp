@@ -131,22 +131,4 @@ Hmm::Hmm(HmmParameters parameters) : tables_(std::make_shared<Tables>(std::move(
 
 const HmmParameters& Hmm::parameters() const { return tables_->parameters; }
 
-namespace hmm {
-
-Emissions::Emissions(const Hmm::Tables& model, std::size_t capacity, bool keep_shares)
-    : packed(capacity * model.layout.packed_stride + padded<double>(1)),
-      wide(2 * capacity * model.layout.stride),
-      shares(keep_shares ? capacity * model.layout.mixtures * model.layout.stride : 0),
-      scratch(model.components->scratch_size()) {}
-
-void Emissions::evaluate(const Hmm::Tables& model, const double* observations, std::size_t frames) {
-  model.components->log_densities(observations, frames, packed.data(), scratch.data());
-}
-
-void Emissions::mix(const Hmm::Tables& model, std::size_t frames) {
-  active<HmmMixtureKernels>().mix(model.layout, packed.data(), frames, wide.data(),
-                                  shares.empty() ? nullptr : shares.data());
-}
-
-}  // namespace hmm
 }  // namespace facsfast

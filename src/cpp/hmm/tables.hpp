@@ -43,25 +43,4 @@ struct Hmm::Tables {
   Rows logarithms;     // of onward.plain, in base 2
 };
 
-namespace hmm {
-
-// Scratch for the emissions of up to `capacity` frames.
-struct Emissions {
-  Emissions(const Hmm::Tables& model, std::size_t capacity, bool keep_shares = false);
-
-  // Fills `packed` with the components' logarithms.
-  void evaluate(const Hmm::Tables& model, const double* observations, std::size_t frames);
-
-  // Fills `wide` and `shares` from `packed`.
-  void mix(const Hmm::Tables& model, std::size_t frames);
-
-  void compute(const Hmm::Tables& model, const double* observations, std::size_t frames) {
-    evaluate(model, observations, frames);
-    mix(model, frames);
-  }
-
-  AlignedVector<double> packed, wide, shares, scratch;
-};
-
-}  // namespace hmm
 }  // namespace facsfast

@@ -2,6 +2,7 @@
 #include <numbers>
 #include <vector>
 
+#include "hmm/emissions.hpp"
 #include "hmm/sequences.hpp"
 #include "hmm/tables.hpp"
 #include "runtime/checks.hpp"
@@ -47,8 +48,8 @@ class Decoder {
   void emit(std::size_t first_frame, std::size_t frames) {
     emissions_.evaluate(model_, sequences_.checked(first_frame, frames), frames);
     if (model_.layout.mixtures == 1) return;
-    emissions_.mix(model_, frames);
-    active<HmmMixtureKernels>().logarithms(model_.layout, emissions_.wide.data(), frames,
+    emissions_.mix_wide(model_, frames);
+    active<HmmMixtureKernels>().logarithms(model_.layout, emissions_.rows.data(), frames,
                                            emissions_.packed.data());
   }
 

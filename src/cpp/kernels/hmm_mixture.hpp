@@ -17,10 +17,15 @@ struct MixtureLayout {
 };
 
 struct HmmMixtureKernels {
-  // Wide emissions from packed base-2 logarithms of weight x density. Unless null, `shares` gets
-  // each component's term of its emission's mantissa: frames x mixtures plain rows.
-  void (*mix)(const MixtureLayout& layout, const double* logarithms, std::size_t frames,
-              double* emissions, double* shares);
+  // Wide emissions from packed base-2 logarithms of weight x density. `shares` gets packed rows of
+  // each component's term of its emission's mantissa.
+  void (*mix_wide)(const MixtureLayout& layout, const double* logarithms, std::size_t frames,
+                   double* emissions, double* shares);
+
+  // The same with one exponent for each frame, which goes to `tops`, an aligned row. Emissions are
+  // plain rows at the spacing of wide ones, and may underflow. One mixture needs no `shares`.
+  void (*mix_scaled)(const MixtureLayout& layout, const double* logarithms, std::size_t frames,
+                     double* emissions, double* shares, double* tops);
 
   // Plain rows of the emissions' base-2 logarithms.
   void (*logarithms)(const MixtureLayout& layout, const double* emissions, std::size_t frames,
@@ -30,8 +35,8 @@ struct HmmMixtureKernels {
   void (*temper)(const MixtureLayout& layout, const double* fractions, std::size_t frames,
                  double* emissions);
 
-  // Packed P(state, component | all frames).
-  void (*apportion)(const MixtureLayout& layout, const double* posteriors, const double* emissions,
+  // Packed P(state, component | all frames), after either kind of mixing. It spoils `emissions`.
+  void (*apportion)(const MixtureLayout& layout, const double* posteriors, double* emissions,
                     const double* shares, std::size_t frames, double* responsibilities);
 
   template <InstructionSet>

@@ -1,7 +1,5 @@
 #include "kernels/hmm_scaled.hpp"
 
-#include <type_traits>
-
 #include "kernels/vector_tiles.hpp"
 #include "kernels/wide_doubles.hpp"
 
@@ -9,16 +7,15 @@ namespace facsfast {
 namespace {
 
 using simd::Doubles;
-using simd::Wide;
 constexpr std::size_t lanes = Doubles::size;
 constexpr double least_sum = HmmScaledKernels::least_sum;
 
 // Calls body(column, that vector of row x transitions). Odd and even states have their own sums,
 // which halves the wait from frame to frame.
 template <class Body>
-void multiply(const HmmChain& chain, std::size_t vectors, const double* row, const Body& body) {
+void multiply(const HmmChain& chain, const double* row, const Body& body) {
   const std::size_t states = chain.states, stride = chain.stride;
-  simd::for_each_tile<4>(vectors, [&]<std::size_t width>(std::size_t first) {
+  simd::for_each_tile<4>(simd::double_vectors(states), [&]<std::size_t width>(std::size_t first) {
     const auto move = [&](std::size_t i, std::size_t v) {
       return Doubles::load_aligned(chain.transitions + i * stride + (first + v) * lanes);
     };
@@ -37,51 +34,41 @@ void multiply(const HmmChain& chain, std::size_t vectors, const double* row, con
   });
 }
 
-// Calls body(vectors in a row), with a constant for the few states that most models have.
-template <class Body>
-auto with_vectors(std::size_t states, const Body& body) {
-  const std::size_t vectors = simd::double_vectors(states);
-  if (vectors == 1) return body(std::integral_constant<std::size_t, 1>{});
-  if (vectors == 2) return body(std::integral_constant<std::size_t, 2>{});
-  return body(vectors);
+// Calls body(chain), in which the compiler knows the sizes for the few states that most models
+// have.
+template <std::size_t States = 2, class Body>
+auto with_known_size(HmmChain chain, const Body& body) {
+  if constexpr (States <= HmmChain::group) {
+    if (chain.states != States) return with_known_size<States + 1>(chain, body);
+    chain.states = States;
+    chain.stride = HmmChain::group;
+  }
+  return body(chain);
 }
 
 [[gnu::flatten]] double forward_pass(const HmmChain& given, std::size_t time,
                                      const double* previous, const double* emissions,
                                      std::size_t frames, double* predicted, double* filtered) {
-  const HmmChain chain = given;
-  const std::size_t stride = chain.stride;
-  return with_vectors(chain.states, [&](auto vectors) {
+  return with_known_size(given, [&](const HmmChain chain) {
+    const std::size_t states = chain.states, stride = chain.stride;
     double removed = 0;
     Doubles now(static_cast<double>(time));
     for (std::size_t row = 0; row < 2 * frames * stride; row += 2 * stride, now += 1.0) {
-      const auto possible = [&](std::size_t j) {
-        return Doubles::load_aligned(chain.arrivals + j) <= now;
-      };
-      Doubles tops(simd::zero_exponent);
-      for (std::size_t j = 0; j < vectors * lanes; j += lanes) {
-        const Doubles exponent = Wide::load(emissions + row + j, stride).exponent;
-        tops = xsimd::select(possible(j), xsimd::max(tops, exponent), tops);
-      }
-      const double top = xsimd::reduce_max(tops);
       const auto observe = [&](std::size_t j, Doubles prior) {
-        const Wide emission = Wide::load(emissions + row + j, stride);
-        const Doubles below = xsimd::min(emission.exponent - top, Doubles(0.0));
-        (prior * simd::scaled(emission.mantissa, below)).store_aligned(filtered + row + j);
+        (prior * Doubles::load_aligned(emissions + row + j)).store_aligned(filtered + row + j);
       };
-
       Doubles peak(0.0);
       xsimd::batch_bool<double> faint(false);
       const auto step = [&](std::size_t j, Doubles prior) {
         prior.store_aligned(predicted + row + j);
         observe(j, prior);
         peak = xsimd::max(peak, prior);
-        faint = faint | (possible(j) & (prior < least_sum));
+        faint = faint | ((Doubles::load_aligned(chain.arrivals + j) <= now) & (prior < least_sum));
       };
       if (previous != nullptr) {
-        multiply(chain, vectors, previous, step);
+        multiply(chain, previous, step);
       } else {
-        for (std::size_t j = 0; j < vectors * lanes; j += lanes) {
+        for (std::size_t j = 0; j < states; j += lanes) {
           step(j, Doubles::load_aligned(chain.start + j));
         }
       }
@@ -90,15 +77,25 @@ auto with_vectors(std::size_t states, const Body& body) {
         if (xsimd::any(faint)) return __builtin_nan("");
         const Doubles shift =
             simd::normalised(Doubles(xsimd::reduce_max(peak)), Doubles(0.0)).exponent;
-        for (std::size_t j = 0; j < vectors * lanes; j += lanes) {
+        for (std::size_t j = 0; j < states; j += lanes) {
           observe(j, simd::scaled(Doubles::load_aligned(predicted + row + j), -shift));
         }
         removed += shift.get(0);
       }
-      removed += top;
       previous = filtered + row;
     }
     return removed;
+  });
+}
+
+[[gnu::flatten]] void predict_again(const HmmChain& given, const double* previous,
+                                    const double* filtered, std::size_t frames, double* predicted) {
+  with_known_size(given, [&](const HmmChain chain) {
+    for (std::size_t row = 0; row < 2 * frames * chain.stride; row += 2 * chain.stride) {
+      multiply(chain, previous,
+               [&](std::size_t j, Doubles prior) { prior.store_aligned(predicted + row + j); });
+      previous = filtered + row;
+    }
   });
 }
 
@@ -133,9 +130,8 @@ auto with_vectors(std::size_t states, const Body& body) {
 [[gnu::flatten]] void backward_pass(const HmmChain& given, const double* filtered,
                                     std::size_t frames, bool ends, double* predicted,
                                     double* posteriors, double* counts) {
-  const HmmChain reversed = given;
-  const std::size_t stride = reversed.stride;
-  with_vectors(reversed.states, [&](auto vectors) {
+  with_known_size(given, [&](const HmmChain reversed) {
+    const std::size_t stride = reversed.stride;
     for (std::size_t t = frames; t-- > 0;) {
       const double* now = filtered + 2 * t * stride;
       double* ratios = predicted + 2 * t * stride;
@@ -148,21 +144,21 @@ auto with_vectors(std::size_t states, const Body& body) {
       if (ends && t + 1 == frames) {
         double sum = 0;
         for (std::size_t i = 0; i < reversed.states; ++i) sum += now[i];
-        for (std::size_t i = 0; i < vectors * lanes; i += lanes) step(i, Doubles(1 / sum));
+        for (std::size_t i = 0; i < reversed.states; i += lanes) step(i, Doubles(1 / sum));
       } else {
-        multiply(reversed, vectors, ratios + 2 * stride, step);
+        multiply(reversed, ratios + 2 * stride, step);
       }
     }
   });
   if (counts == nullptr) return;
-  count_moves(reversed, filtered, predicted + 2 * stride, ends ? frames - 1 : frames, counts);
+  count_moves(given, filtered, predicted + 2 * given.stride, ends ? frames - 1 : frames, counts);
 }
 
 }  // namespace
 
 template <>
 const HmmScaledKernels& HmmScaledKernels::on<simd::target>() {
-  static constexpr HmmScaledKernels table{forward_pass, backward_pass};
+  static constexpr HmmScaledKernels table{forward_pass, predict_again, backward_pass};
   return table;
 }
 

@@ -4,7 +4,7 @@
 // while every possible state's predicted probability stays far above that. The forward pass checks
 // this, and gives up otherwise; hmm_lattice.hpp has the passes that cannot fail.
 //
-// `predicted` and `filtered` hold plain rows at the spacing of wide ones.
+// `emissions`, `predicted` and `filtered` hold plain rows at the spacing of wide ones.
 #pragma once
 
 #include <cstddef>
@@ -18,11 +18,15 @@ struct HmmScaledKernels {
   // What is lost is under 2^-100 of a sum this large.
   static constexpr double least_sum = 0x1p-900;
 
-  // As HmmLatticeKernels::forward, for a plain chain and wide emissions. `time` is the number of
+  // As HmmLatticeKernels::forward, for a plain chain. `time` is the number of
   // frames before these. Returns NaN if it gives up.
   double (*forward)(const HmmChain& chain, std::size_t time, const double* previous,
                     const double* emissions, std::size_t frames, double* predicted,
                     double* filtered);
+
+  // The rows that forward() predicted, from its filtered ones. `previous` is not null.
+  void (*predict)(const HmmChain& chain, const double* previous, const double* filtered,
+                  std::size_t frames, double* predicted);
 
   // As HmmLatticeKernels::backward.
   void (*backward)(const HmmChain& reversed, const double* filtered, std::size_t frames, bool ends,

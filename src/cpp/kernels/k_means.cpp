@@ -17,7 +17,7 @@ void compare(const PointTiles& points, std::size_t first, const double* centres,
   constexpr std::size_t size = PointTiles::size;
   const std::size_t features = points.features;
   const double* values = points.values + first / size * size * features + first % size;
-  simd::for_each_tile<4>(count, [&]<std::size_t height>(std::size_t top) {
+  simd::for_each_tile<6>(count, [&]<std::size_t height>(std::size_t top) {
     const double* terms = centres + top * (features + 1);
     Doubles sums[height][vectors];
     for (std::size_t c = 0; c < height; ++c) {
@@ -31,7 +31,7 @@ void compare(const PointTiles& points, std::size_t first, const double* centres,
         }
       }
     }
-#pragma GCC unroll 4
+#pragma GCC unroll 6
     for (std::size_t c = 0; c < height; ++c) {
 #pragma GCC unroll 4
       for (std::size_t v = 0; v < vectors; ++v) body(top + c, v, sums[c][v]);

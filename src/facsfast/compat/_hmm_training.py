@@ -7,12 +7,11 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils import check_array
 
 from facsfast import _core
 from facsfast.compat import _hmm_guards as guards
 from facsfast.compat._hmm_inference import IMPLEMENTATIONS, POSTERIOR_HOOKS, NativeInference
-from facsfast.compat._hmm_inputs import MATRIX_TYPES, Array, as_lengths, core_model
+from facsfast.compat._hmm_inputs import MATRIX_TYPES, Array, as_frames, as_lengths, core_model
 from facsfast.hmm import UnvisitedStateWarning
 
 _EXPECTATION_HOOKS = (
@@ -44,7 +43,7 @@ class NativeTraining(NativeInference):
 
     def fit(self, X: ArrayLike, lengths: ArrayLike | None = None) -> Self:
         """Estimate the parameters by EM, from the same start as hmmlearn; see its ``fit``."""
-        frames = check_array(X, order="C")
+        frames = np.ascontiguousarray(as_frames(X))
         self._floored = np.False_  # the covariances that have collapsed during this fit
         try:
             return super().fit(frames, as_lengths(lengths, frames))  # type: ignore[no-any-return]
