@@ -55,9 +55,10 @@ def assert_same_statistics(ours, theirs, X, lengths):
 
 @pytest.mark.usefixtures("instruction_set")
 class TestKernels:
-    @pytest.mark.parametrize("kind", ["diag", "full"])
+    @pytest.mark.parametrize("kind", ["diag", "tied", "full"])
     @pytest.mark.parametrize(
-        "size", [(1, 0, 1), (2, 3, 3), (3, 0, 7), (4, 2, 8), (8, 0, 9), (9, 2, 4), (35, 0, 37)]
+        "size",
+        [(1, 0, 1), (2, 3, 3), (3, 0, 7), (4, 2, 8), (6, 0, 2), (8, 0, 9), (9, 2, 4), (35, 0, 37)],
     )
     def test_sizes_around_the_vector_width(self, size, kind):
         ours, theirs = with_parameters(*size, kind)
@@ -75,6 +76,20 @@ class TestKernels:
         X = spread * np.random.default_rng(0).normal(size=(601, size[2]))
         assert_same_inference(ours, theirs, X, lengths)
         assert_same_statistics(ours, theirs, X, lengths)
+
+    @each_class
+    def test_a_shared_covariance_with_far_means(self, mixtures):
+        ours, theirs = with_parameters(5, mixtures, 3, "tied")
+        for model in (ours, theirs):
+            model.means_.reshape(-1, 3)[1:3] += 1e9
+        assert_same_inference(ours, theirs, ours.sample(200, 0)[0])
+
+    def test_one_of_many_short_sequences_needs_wide_arithmetic(self):
+        ours, theirs = with_parameters(4, 2, 2, band=True)
+        X = np.random.default_rng(0).normal(size=(60, 2))
+        X[30:33] = [[900, 0], [0, -900], [-900, 0]]
+        assert_same_inference(ours, theirs, X, [10] * 6)
+        assert_same_statistics(ours, theirs, X, [10] * 6)
 
     @pytest.mark.parametrize("place", [0, 299, 300, 301, 599])
     def test_a_path_returns_wherever_it_was_lost(self, place):
@@ -105,7 +120,8 @@ def test_k_means_at_ties_is_still_scikit_learns(seed):
     X = X.astype([int, float, np.float32][seed % 3])
     own, their = np.random.RandomState(seed), np.random.RandomState(seed)
     expected = KMeans(4, n_init=10, random_state=their).fit(X).cluster_centers_
-    assert_allclose(_k_means.k_means(X, 4, own)[0], expected, atol=1e-12, strict=True)
+    rounding = 1e-4 if X.dtype == np.float32 else 1e-12
+    assert_allclose(_k_means.k_means(X, 4, own)[0], expected, atol=rounding, strict=True)
     assert own.rand() == their.rand()
 
 
@@ -135,6 +151,33 @@ def test_fits_match_under_random_options(mixtures, kind, seed):
     assert_same_inference(ours, theirs, X, lengths)
     assert_allclose([ours.aic(X), ours.bic(X)], [theirs.aic(X), theirs.bic(X)])
     assert_allclose(ours.sample(5)[0], theirs.sample(5)[0], atol=1e-6)
+
+
+@each_type
+@pytest.mark.parametrize("means_weight", [0.7, np.array([[0.5], [2]])])
+def test_priors_that_are_arrays(kind, means_weight):
+    scatter = [0.1, 3] if kind in ("diag", "spherical") else [[3, 0.2], [0.2, 1]]
+    options = {"startprob_prior": np.array([3, 0.5]), "transmat_prior": np.array([[9, 1], [0, 4]])}
+    options |= {"means_prior": np.array([1, -2]), "covars_prior": np.array(scatter)}
+    if np.ndim(means_weight) and kind in ("tied", "full"):
+        options["params"] = "stm"  # hmmlearn's matrices would not be symmetric
+    ours, theirs = with_parameters(2, 0, 2, kind, means_weight=means_weight, **options)
+    X = ours.sample(90, 0)[0]
+    assert_same_fit(ours.fit(X, [30, 60]), theirs.fit(X, [30, 60]), 1e-9)
+
+
+@each_type
+def test_an_ordinary_fit_takes_every_step_in_the_core(kind, monkeypatch):
+    monkeypatch.setattr(_core.Hmm, "expect", None)
+    assert with_parameters(2, 0, 1, kind, n_iter=3, tol=-np.inf)[0].fit(COLUMN).monitor_.iter == 3
+
+
+@pytest.mark.parametrize("count", [40, 300, 1500, 4000])
+def test_k_means_on_float32(count):
+    X = np.random.default_rng(count).normal(size=(count, 3)).astype(np.float32)
+    for seed in range(3):
+        expected = KMeans(3, n_init=10, random_state=seed).fit(X).cluster_centers_
+        assert_allclose(_k_means.k_means(X, 3, seed)[0], expected, atol=1e-5, strict=True)
 
 
 @each_class
@@ -273,6 +316,7 @@ def test_a_change_in_place_takes_effect(mixtures, name):
         *("_compute_log_likelihood", "_compute_posteriors_log", "_decode_viterbi", "_check"),
         *("_accumulate_sufficient_statistics", "_initialize_sufficient_statistics", "_do_mstep"),
         *("_fit_log", "_score_log", "_init", "_generate_sample_from_state", "_estep_begin"),
+        *("_do_estep", "_compute_lower_bound"),
     ],
 )
 def test_a_subclass_gets_its_overrides(mixtures, hook):

@@ -3,6 +3,7 @@
 #include <pybind11/stl.h>
 
 #include <algorithm>
+#include <array>
 #include <optional>
 #include <string>
 #include <tuple>
@@ -11,6 +12,7 @@
 #include "bindings/arrays.hpp"
 #include "bindings/guarded.hpp"
 #include "facsfast/k_means.hpp"
+#include "hmm/posterior_mode.hpp"
 
 namespace facsfast::bindings {
 namespace {
@@ -131,13 +133,43 @@ std::tuple<double, Sums, Sums, Sums, Sums, Sums, bool> expect(const Hmm& model, 
           sums.underflows};
 }
 
+// The score, HmmStatistics::underflows, and the flat fields of PosteriorMode. `priors` and `chosen`
+// are in the order of those; `counts` are for the means and the scatter.
+std::tuple<double, bool, std::optional<std::array<Sums, 4>>> posterior_mode(
+    const Hmm& model, py::handle values, py::handle lengths,
+    const std::array<py::object, 4>& priors, std::array<double, 2> counts,
+    const std::string& pooling, std::array<bool, 4> chosen) {
+  const Observations data(model, values, lengths);
+  const auto prior = [&](std::size_t i) {
+    return input<double>(priors[i], "priors", {any_length});
+  };
+  const auto start = prior(0), transitions = prior(1), means = prior(2), scatter = prior(3);
+  const hmm::Pooling sharing = pooling == "states"     ? hmm::Pooling::states
+                               : pooling == "features" ? hmm::Pooling::features
+                                                       : hmm::Pooling::none;
+  const auto sums = without_gil([&] { return model.expect(view(data.array), data.lengths); });
+  const auto mode = hmm::posterior_mode(
+      model.parameters(), sums,
+      {view(start), view(transitions), view(means), counts[0], view(scatter), counts[1], sharing},
+      {.start = chosen[0], .transitions = chosen[1], .means = chosen[2], .variances = chosen[3]});
+  if (!mode) return {sums.log_likelihood, sums.underflows, std::nullopt};
+  const auto flat = [](const std::vector<double>& field) {
+    return copy_of<double>(field, {extent(field.size())});
+  };
+  return {sums.log_likelihood, sums.underflows,
+          std::array{flat(mode->start), flat(mode->transitions), flat(mode->means),
+                     flat(mode->covariances)}};
+}
+
 std::optional<std::pair<Array<double>, Array<std::int32_t>>> cluster(py::handle points_in,
                                                                      std::size_t clusters,
-                                                                     py::handle draws_in) {
+                                                                     py::handle draws_in,
+                                                                     bool single) {
   const auto points = input<double>(points_in, "points", {any_length, any_length});
   const auto draws = input<double>(draws_in, "draws", {any_length, any_length});
   const auto found = without_gil([&] {
-    return k_means(view(points), length(points, 1), clusters, view(draws), length(draws, 0));
+    return k_means(view(points), length(points, 1), clusters, view(draws), length(draws, 0),
+                   single);
   });
   if (!found) return std::nullopt;
   return std::pair(copy_of<double>(found->centres, {extent(clusters), points.shape(1)}),
@@ -219,10 +251,13 @@ void bind_hmm(py::module_& module) {
       .def("posteriors", &posteriors, arg("X"), arg("lengths"), arg("out"))
       .def("viterbi", &viterbi, arg("X"), arg("lengths"), arg("out"))
       .def("expect", &expect, arg("X"), arg("lengths"))
+      .def("posterior_mode", &posterior_mode, arg("X"), arg("lengths"), arg("priors"),
+           arg("counts"), arg("pooling"), arg("chosen"))
       .def("reestimate", &reestimate, arg("X"), arg("lengths"), arg("variance_floor"), arg("start"),
            arg("transitions"), arg("weights"), arg("means"), arg("variances"));
 
-  module.def("k_means", &cluster, arg("points"), arg("clusters"), arg("draws"));
+  module.def("k_means", &cluster, arg("points"), arg("clusters"), arg("draws"),
+             arg("single") = false);
 
   py::class_<BoundFilter>(module, "HmmFilter")
       .def(py::init<const Hmm&>(), arg("model"))

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <numeric>
 #include <vector>
 
 #include "facsfast/aligned.hpp"
@@ -20,7 +21,9 @@ class FullGaussians final : public Components {
         width_(padded<double>(features_ + 1)),
         peaks_(count_),
         factors_(parameters.factors.size()),
-        means_(count_ * width_) {
+        means_(count_ * width_),
+        shifts_(count_ * features_) {
+    std::size_t leader = 0;
     const std::size_t size = features_ * features_;
     for_each_component(parameters, [&](std::size_t lane, std::size_t component) {
       std::copy_n(&parameters.means[component * features_], features_, &means_[lane * width_]);
@@ -32,11 +35,16 @@ class FullGaussians final : public Components {
         peaks_[lane] -= 0.5 * std::log2(2 * std::numbers::pi * pivot * pivot);
         pivot = 1 / pivot;
       }
+      const double* shift = component > 0 ? shift_from(leader, lane) : nullptr;
+      if (shift == nullptr) leader = lane;
+      substitutions_ += shift == nullptr ? 1 : 0;
+      turns_.push_back({lane, shift});
     });
   }
 
   double nanoseconds_per_frame() const override {
-    return static_cast<double>(count_) * (0.5 + 0.012 * static_cast<double>(features_ * width_));
+    return 0.5 * static_cast<double>(count_) +
+           0.012 * static_cast<double>((substitutions_ * features_ + 4 * count_) * width_);
   }
   std::size_t scratch_size() const override { return 3 * FullGaussianRows::run * width_; }
   std::size_t moments_size() const override { return count_ * (features_ + 1) * width_; }
@@ -66,13 +74,30 @@ class FullGaussians final : public Components {
 
  private:
   FullGaussianRows rows() const {
-    return {count_,        padded<double>(count_), features_,      width_,
-            peaks_.data(), means_.data(),          factors_.data()};
+    return {count_,        padded<double>(count_), features_,       width_,
+            peaks_.data(), means_.data(),          factors_.data(), turns_.data()};
   }
 
-  std::size_t count_, features_, width_;
+  // Null unless the two share a factor, and are near enough that a difference keeps its digits.
+  const double* shift_from(std::size_t leader, std::size_t lane) {
+    const std::size_t size = features_ * features_;
+    const double* factor = &factors_[lane * size];
+    if (!std::equal(factor, factor + size, &factors_[leader * size])) return nullptr;
+    double* shift = &shifts_[lane * features_];
+    for (std::size_t f = 0; f < features_; ++f) {
+      const double* row = factor + f * features_;
+      const double gap = means_[lane * width_ + f] - means_[leader * width_ + f];
+      shift[f] = (gap - std::transform_reduce(row, row + f, shift, 0.0)) * row[f];
+      if (!(std::abs(shift[f]) < 1e3)) return nullptr;
+    }
+    return shift;
+  }
+
+  std::size_t count_, features_, width_, substitutions_ = 0;
   std::vector<double> peaks_, factors_;
   AlignedVector<double> means_;
+  std::vector<double> shifts_;
+  std::vector<FullGaussianRows::Turn> turns_;
 };
 
 }  // namespace

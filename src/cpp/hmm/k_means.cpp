@@ -15,7 +15,7 @@
 namespace facsfast {
 namespace {
 
-constexpr std::size_t tile = PointTiles::size, most_steps = 300;
+constexpr std::size_t tile = PointTiles::size, group = PointTiles::group, most_steps = 300;
 
 // Of the mean variance: a run ends once the centres' squared shifts sum to no more.
 constexpr double tolerance = 1e-4;
@@ -26,7 +26,7 @@ double squared_norm(const double* values, std::size_t size) {
 
 // The points less their mean, both in rows and in tiles.
 struct Points {
-  Points(std::span<const double> given, std::size_t width)
+  Points(std::span<const double> given, std::size_t width, bool single)
       : count(given.size() / width),
         padded_count((count + tile - 1) / tile * tile),
         features(width),
@@ -39,16 +39,23 @@ struct Points {
     }
     for (double& sum : mean) sum /= static_cast<double>(count);
     for (std::size_t i = 0; i < count; ++i) {
-      double* column = &tiled[i / tile * tile * features + i % tile];
+      double* column = &tiled[i / group * group * features + i % group];
       for (std::size_t f = 0; f < features; ++f) {
-        column[f * tile] = rows[i * features + f] -= mean[f];
+        column[f * group] = rows[i * features + f] -= mean[f];
       }
       norms[i] = squared_norm(row(i), features);
     }
     const double total = std::accumulate(norms.begin(), norms.end(), 0.0);
+    const double root = std::sqrt(static_cast<double>(count));
     least_shift = tolerance * total / static_cast<double>(given.size());
     slack = 1e-14 * static_cast<double>(features + 16) * std::ranges::max(norms);
-    total_slack = 1e-12 * total + slack * std::sqrt(static_cast<double>(count));
+    total_slack = 1e-12 * total + slack * root;
+    shift_slack = (single ? 1e-3 : 1e-9) * least_shift;
+    if (!single) return;
+    // Worst cases would make everything a tie. These are about three standard errors of float32's
+    // running sums.
+    slack += 0x1p-24 * (8 + root) * total / static_cast<double>(count);
+    total_slack += 0x1p-24 * (2 + 0.7 * root) * total;
   }
 
   const double* row(std::size_t i) const { return &rows[i * features]; }
@@ -57,7 +64,7 @@ struct Points {
   std::size_t count, padded_count, features;
   std::vector<double> mean, rows;
   AlignedVector<double> tiled, norms;
-  double least_shift;
+  double least_shift, shift_slack;
   double slack, total_slack;  // well above the rounding of a squared distance, and of their sum
 };
 
@@ -169,7 +176,7 @@ class Runner {
           shift += change * change;
         }
       }
-      if (std::abs(shift - points_.least_shift) < 1e-9 * shift) return false;
+      if (std::abs(shift - points_.least_shift) < points_.shift_slack) return false;
       if (shift <= points_.least_shift) last = step + 1;
     }
     result.clusters.labels.assign(labels_.data(), labels_.data() + points_.count);
@@ -198,7 +205,7 @@ bool same_partition(const Clusters& first, const Clusters& second, std::size_t c
 
 std::optional<Clusters> k_means(std::span<const double> values, std::size_t features,
                                 std::size_t clusters, std::span<const double> draws,
-                                std::size_t runs) {
+                                std::size_t runs, bool single) {
   require(features >= 1 && values.size() % features == 0, "points must hold whole rows");
   require(values.size() / features < (std::size_t{1} << 31U), "points must be fewer than 2^31");
   require(clusters >= 1 && clusters <= values.size() / features,
@@ -208,7 +215,7 @@ std::optional<Clusters> k_means(std::span<const double> values, std::size_t feat
   require(std::ranges::all_of(draws, [](double draw) { return draw >= 0 && draw < 1; }),
           "draws must be in [0, 1)");
   require_finite(values, "points");
-  const Points points(values, features);
+  const Points points(values, features, single);
   // Squares that underflow or overflow would hide ties.
   if (!(points.slack > 1e-250 && points.total_slack < 1e250)) return std::nullopt;
 

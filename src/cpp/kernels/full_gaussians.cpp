@@ -49,6 +49,17 @@ void solve(std::size_t features, const double* mean, const double* factor, const
   });
 }
 
+template <std::size_t Vectors>
+void reuse(std::size_t features, const double* shift, const double* solved,
+           Doubles (&squares)[Vectors]) {
+  for (std::size_t f = 0; f < features; ++f) {
+    for (std::size_t v = 0; v < Vectors; ++v) {
+      const Doubles offset = Doubles::load_aligned(solved + (f * Vectors + v) * lanes) - shift[f];
+      squares[v] = xsimd::fma(offset, offset, squares[v]);
+    }
+  }
+}
+
 [[gnu::flatten]] void densities(const FullGaussianRows& gaussians, const double* observations,
                                 std::size_t frames, double* rows, double* scratch) {
   const std::size_t features = gaussians.features, stride = gaussians.stride;
@@ -60,11 +71,16 @@ void solve(std::size_t features, const double* mean, const double* factor, const
       const double* frame = observations + (first + (t < length ? t : 0)) * features;
       for (std::size_t f = 0; f < features; ++f) scratch[f * span + t] = frame[f];
     }
-    for (std::size_t g = 0; g < gaussians.count; ++g) {
+    double* solved = scratch + features * span;
+    for (std::size_t turn = 0; turn < gaussians.count; ++turn) {
+      const auto [g, shift] = gaussians.turns[turn];
       Doubles squares[vectors] = {};
-      solve(features, gaussians.means + g * gaussians.width,
-            gaussians.factors + g * features * features, scratch, scratch + features * span,
-            squares);
+      if (shift != nullptr) {
+        reuse(features, shift, solved, squares);
+      } else {
+        solve(features, gaussians.means + g * gaussians.width,
+              gaussians.factors + g * features * features, scratch, solved, squares);
+      }
       alignas(Doubles) double values[span];
       for (std::size_t v = 0; v < vectors; ++v) {
         // The substitution can overflow, and then give NaN.

@@ -17,6 +17,14 @@ struct FullGaussianRows {
 
   // Per Gaussian, features x features: the Cholesky factor L below the diagonal, 1 / L on it.
   const double* factors;
+
+  // All the Gaussians, in the order to take them. One with a `shift` has the factor of the last one
+  // without, and its mean is L shift from that one's, so it needs no substitution of its own.
+  struct Turn {
+    std::size_t gaussian;
+    const double* shift;
+  };
+  const Turn* turns;
 };
 
 // `scratch` is 3 x run x width aligned doubles. Rows have a value per Gaussian in `stride` doubles.

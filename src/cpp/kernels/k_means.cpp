@@ -14,9 +14,12 @@ constexpr double far = __builtin_inf();
 template <class Body>
 void compare(const PointTiles& points, std::size_t first, const double* centres, std::size_t count,
              const Body& body) {
-  constexpr std::size_t size = PointTiles::size;
+  constexpr std::size_t group = PointTiles::group;
   const std::size_t features = points.features;
-  const double* values = points.values + first / size * size * features + first % size;
+  const double* values[vectors];
+  for (std::size_t v = 0, point = first; v < vectors; ++v, point += lanes) {
+    values[v] = points.values + point / group * group * features + point % group;
+  }
   simd::for_each_tile<6>(count, [&]<std::size_t height>(std::size_t top) {
     const double* terms = centres + top * (features + 1);
     Doubles sums[height][vectors];
@@ -26,7 +29,7 @@ void compare(const PointTiles& points, std::size_t first, const double* centres,
     for (std::size_t f = 0; f < features; ++f) {
       for (std::size_t c = 0; c < height; ++c) {
         for (std::size_t v = 0; v < vectors; ++v) {
-          sums[c][v] = xsimd::fma(Doubles::load_aligned(values + f * size + v * lanes),
+          sums[c][v] = xsimd::fma(Doubles::load_aligned(values[v] + f * group),
                                   Doubles(terms[c * (features + 1) + f]), sums[c][v]);
         }
       }

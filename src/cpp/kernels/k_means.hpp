@@ -11,9 +11,11 @@ namespace facsfast {
 // Rows of a value per point are aligned, and padded to whole tiles.
 struct PointTiles {
   static constexpr std::size_t size = 32;  // points in a tile
+  static constexpr std::size_t group =
+      8;  // points side by side, so that reads go up through memory
 
   std::size_t tiles, features;
-  const double* values;  // tiles x features x size
+  const double* values;  // groups x features x group
   const double* norms;   // a row of |x|^2
 };
 

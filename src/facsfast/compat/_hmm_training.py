@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.utils import check_array
 
 from facsfast import _core
 from facsfast.compat import _hmm_guards as guards
@@ -21,6 +22,12 @@ _EXPECTATION_HOOKS = (
     "_accumulate_sufficient_statistics",
     "_accumulate_sufficient_statistics_log",
     "_accumulate_sufficient_statistics_scaling",
+)
+_STEP_HOOKS = (
+    *_EXPECTATION_HOOKS,
+    *("_estep_begin", "_do_estep", "_do_mstep", "_compute_lower_bound"),
+    *("_initialize_sufficient_statistics", "_needs_sufficient_statistics_for_mean"),
+    "_needs_sufficient_statistics_for_covars",
 )
 
 
@@ -44,11 +51,30 @@ class NativeTraining(NativeInference):
     def fit(self, X: ArrayLike, lengths: ArrayLike | None = None) -> Self:
         """Estimate the parameters by EM, from the same start as hmmlearn; see its ``fit``."""
         frames = np.ascontiguousarray(as_frames(X))
+        if not np.isfinite(frames).all():
+            check_array(frames)
+        sizes = as_lengths(lengths, frames)
         self._floored = np.False_  # the covariances that have collapsed during this fit
         try:
-            return super().fit(frames, as_lengths(lengths, frames))  # type: ignore[no-any-return]
+            if self.implementation not in IMPLEMENTATIONS or self._overrides(*_STEP_HOOKS):
+                return super().fit(frames, sizes)  # type: ignore[no-any-return]
+            self._init(frames, np.array([len(frames)]) if sizes is None else sizes)
+            self._check()
+            self.monitor_._reset()
+            for _, score in zip(range(self.n_iter), self._steps(frames, sizes), strict=False):
+                self.monitor_.report(score)
+                if self.monitor_.converged:
+                    break
+            return self
         finally:
             vars(self).pop("_floored", None)
+
+    def _steps(self, X: Array, lengths: Array | None) -> Iterator[float]:
+        """Takes an EM step for each score that is asked for."""
+        while True:
+            stats, score = self._do_estep(X, lengths)
+            self._do_mstep(stats)
+            yield score
 
     def _do_estep(self, X: Array, lengths: ArrayLike | None) -> tuple[dict[str, Any], float]:
         if self.implementation not in IMPLEMENTATIONS or self._overrides(*_EXPECTATION_HOOKS):

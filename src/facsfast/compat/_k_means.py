@@ -12,6 +12,7 @@ from sklearn.utils import check_random_state
 from facsfast import _core
 
 RUNS = 10
+_MOST_SINGLE_POINTS = 3000  # among more, some choice nearly always hangs on float32's rounding
 
 Seed = int | np.random.RandomState | None
 
@@ -20,19 +21,19 @@ def k_means(X: NDArray[Any], clusters: int, seed: Seed) -> tuple[NDArray[Any], N
     """Centres and labels.
 
     Where rounding picks between two outcomes, only scikit-learn's own arithmetic picks the same.
-    That is so at a tie, and throughout on float32, which it does not widen.
     """
-    if X.dtype != np.float32 and _is_possible(X, clusters):
+    single = X.dtype == np.float32  # which scikit-learn does not widen
+    if _is_possible(X, clusters) and not (single and len(X) > _MOST_SINGLE_POINTS):
         if isinstance(seed, int):
-            found = _core.k_means(X, clusters, _seeded_draws(seed, clusters))
+            found = _core.k_means(X, clusters, _seeded_draws(seed, clusters), single)
         else:
             generator = check_random_state(seed)
             state = generator.get_state(legacy=False)
-            found = _core.k_means(X, clusters, _draws(generator, clusters))
+            found = _core.k_means(X, clusters, _draws(generator, clusters), single)
             if found is None:
                 generator.set_state(state)
         if found is not None:
-            return found
+            return found[0].astype(np.float32) if single else found[0], found[1]
     fitted = KMeans(clusters, random_state=seed, n_init=RUNS).fit(X)
     return fitted.cluster_centers_, fitted.labels_
 

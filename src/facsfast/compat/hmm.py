@@ -1,5 +1,7 @@
 """hmmlearn's `GaussianHMM` and `GMMHMM` on facsfast's core."""
 
+from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -10,6 +12,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 
 from facsfast.compat._hmm_inputs import MATRIX_TYPES, Array
+from facsfast.compat._hmm_quick_steps import quick_steps
 from facsfast.compat._hmm_training import Moments, NativeTraining
 from facsfast.compat._k_means import k_means, skip_k_means
 
@@ -44,6 +47,9 @@ class GaussianHMM(NativeTraining, upstream.GaussianHMM):
         if self.covariance_type == "spherical":
             return np.asarray(np.eye(self.n_features) * np.ravel(self._covars_)[state])
         return np.asarray(self._covars_ if self.covariance_type == "tied" else self._covars_[state])
+
+    def _steps(self, X: Array, lengths: Array | None) -> Iterator[float]:
+        return chain(quick_steps(self, X, lengths), super()._steps(X, lengths))
 
     def _add_moments(self, stats: dict[str, Any], moments: Moments) -> None:
         counts, offsets, squares = (values[:, 0] for values in moments)

@@ -19,9 +19,9 @@ struct Clusters {
 // the first seed, and for each further seed one per candidate.
 //
 // The result does not depend on rounding: it is empty if any choice was a near tie, or a cluster
-// lost all its points.
+// lost all its points. With `single`, a near tie is one that float32 would be likely to get wrong.
 std::optional<Clusters> k_means(std::span<const double> points, std::size_t features,
                                 std::size_t clusters, std::span<const double> draws,
-                                std::size_t runs);
+                                std::size_t runs, bool single = false);
 
 }  // namespace facsfast
