@@ -23,7 +23,7 @@ def parameters(states, mixtures, features, kind="diag", band=False):
     start, moves = np.full(states, 1 / states), rng.random((states, states))
     moves += states * np.eye(states)
     if band:
-        start, moves = np.eye(states)[0], np.triu(np.tril(moves, 1))
+        start, moves = np.eye(states)[0], 25 * np.eye(states) + np.eye(states, k=1)
     if kind in ("diag", "spherical"):
         covars = rng.uniform(0.5, 2, shape + (features,) * (kind == "diag"))
     else:
@@ -196,6 +196,7 @@ SWEEP = [
     ((4, 5, 7, "full", False), 5_000, 500),
     ((2, 2, 300, "diag", False), 2_000, 2_000),
     ((3, 2, 2, "tied", False), 60, 60),
+    ((4, 0, 200, "tied", False), 1_000, 1_000),
 ]
 
 
@@ -225,14 +226,31 @@ def test_sweep(race, model, count, length, method):
     )
 
 
+@pytest.mark.parametrize("count", [100, 1_000])
+@pytest.mark.parametrize("kind", ["diag", "full"])
+def test_short_fit(race, kind, count):
+    model = (2, 0, 2, kind)
+    call = partial(fit, X=frames(count, *model), lengths=None)
+    race_hmmlearn(race, f"GaussianHMM.fit, 2 states, 2 {kind}, {count:,} frames", model, call)
+
+
+# Whole numbers tie in k-means, and float32 comes near to it.
 @pytest.mark.parametrize(
-    ("states", "features", "dtype"), [(2, 1, "f8"), (32, 4, "f8"), (6, 60, "f8"), (4, 3, "f4")]
+    ("states", "features", "count", "dtype"),
+    [
+        (2, 1, 10_000, "f8"),
+        (32, 4, 3_000, "f8"),
+        (6, 60, 10_000, "f8"),
+        (4, 3, 10_000, "f4"),
+        (3, 2, 300, "f4"),
+        (3, 2, 300, "i8"),
+    ],
 )
-def test_fit_from_k_means(race, states, features, dtype):
+def test_fit_from_k_means(race, states, features, count, dtype):
     model = (states, 0, features)
-    call = partial(fit, X=frames(10_000, *model).astype(dtype), lengths=None)
-    job = f"GaussianHMM.fit from k-means, {states} states, {features} {np.dtype(dtype)} features"
-    race_hmmlearn(race, job, model, call, {"init_params": "stmc"}, implementations=["log"])
+    call = partial(fit, X=frames(count, *model).astype(dtype), lengths=None)
+    job = f"GaussianHMM.fit from k-means, {states} states, {count:,} x {features} {np.dtype(dtype)}"
+    race_hmmlearn(race, job, model, call, {"init_params": "stmc"})
 
 
 @pytest.mark.parametrize("method", ["fit", "score_samples", "decode"])

@@ -106,14 +106,14 @@ class TestKernels:
     )
     def test_k_means(self, count, features, clusters):
         X = 1e3 + np.random.default_rng(count).normal(size=(count, features))
-        centres, labels = _core.k_means(X, clusters, _k_means._seeded_draws(3, clusters))
+        _, centres, labels = _core.k_means(X, clusters, _k_means._seeded_draws(3, clusters))
         expected = KMeans(clusters, n_init=10, random_state=3).fit(X)
         assert_array_equal(labels, expected.labels_)
         assert_allclose(centres, expected.cluster_centers_, rtol=1e-13)
 
 
 @pytest.mark.filterwarnings("ignore:Number of distinct clusters")
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(30))
 def test_k_means_at_ties_is_still_scikit_learns(seed):
     rng = np.random.default_rng(seed)
     X = rng.integers(0, rng.choice([3, 9, 99]), (rng.integers(5, 80), seed % 2 + 1))

@@ -34,7 +34,7 @@ def parameters(
 ) -> tuple[Doubles, Doubles, Doubles, Doubles, Doubles]:
     """Start, transitions, weights, means and variances."""
     frames = checked_frames(X)
-    sizes = _checked_lengths(lengths, len(frames))
+    sizes = checked_lengths(lengths, len(frames))
     if not (1 <= states <= 1024 and 1 <= mixtures <= 1024):
         raise ValueError("states and mixtures must be from 1 to 1024")
     rng = np.random.default_rng(seed)
@@ -66,7 +66,7 @@ def parameters(
     return start, _row_shares(counts), _row_shares(weights), means, variances
 
 
-def _checked_lengths(lengths: ArrayLike | None, total: int) -> Indices:
+def checked_lengths(lengths: ArrayLike | None, total: int) -> Indices:
     sizes = np.asarray([total] if lengths is None else lengths)
     if sizes.size and sizes.dtype.kind not in "iu":
         raise TypeError("lengths must be integers")

@@ -152,6 +152,7 @@ class GaussianMixtureHMM:
         if not set(update) <= set(PARAMETER_GROUPS):
             raise ValueError(f"update must be a collection of names from {PARAMETER_GROUPS}")
         frames = _hmm_initial.checked_frames(X)
+        lengths = _hmm_initial.checked_lengths(lengths, len(frames))
         if variance_floor is None:
             variance_floor = _hmm_initial.RELATIVE_FLOOR * _hmm_initial.feature_variances(frames)
         elif np.ndim(variance_floor) == 0:

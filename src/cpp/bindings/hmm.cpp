@@ -161,19 +161,21 @@ std::tuple<double, bool, std::optional<std::array<Sums, 4>>> posterior_mode(
                      flat(mode->covariances)}};
 }
 
-std::optional<std::pair<Array<double>, Array<std::int32_t>>> cluster(py::handle points_in,
-                                                                     std::size_t clusters,
-                                                                     py::handle draws_in,
-                                                                     bool single) {
+// The fields of Clusters, in order.
+std::tuple<Array<std::int32_t>, Array<double>, Array<std::int32_t>> cluster(py::handle points_in,
+                                                                            std::size_t clusters,
+                                                                            py::handle draws_in,
+                                                                            bool single) {
   const auto points = input<double>(points_in, "points", {any_length, any_length});
   const auto draws = input<double>(draws_in, "draws", {any_length, any_length});
   const auto found = without_gil([&] {
     return k_means(view(points), length(points, 1), clusters, view(draws), length(draws, 0),
                    single);
   });
-  if (!found) return std::nullopt;
-  return std::pair(copy_of<double>(found->centres, {extent(clusters), points.shape(1)}),
-                   copy_of<std::int32_t>(found->labels, {points.shape(0)}));
+  const py::ssize_t count = extent(clusters);
+  return {copy_of<std::int32_t>(found.seeds, {extent(found.seeds.size()) / count, count}),
+          copy_of<double>(found.centres, {found.centres.empty() ? 0 : count, points.shape(1)}),
+          copy_of<std::int32_t>(found.labels, {extent(found.labels.size())})};
 }
 
 std::tuple<Hmm, double, std::vector<std::size_t>> reestimate(const Hmm& model, py::handle values,

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include <optional>
 #include <utility>
 
 #include "facsfast/aligned.hpp"
@@ -54,7 +55,7 @@ struct Points {
     if (!single) return;
     // Worst cases would make everything a tie. These are about three standard errors of float32's
     // running sums.
-    slack += 0x1p-24 * (8 + root) * total / static_cast<double>(count);
+    slack += 0x1p-24 * (4 + root / 6) * total / static_cast<double>(count);
     total_slack += 0x1p-24 * (2 + 0.7 * root) * total;
   }
 
@@ -69,7 +70,8 @@ struct Points {
 };
 
 struct Run {
-  Clusters clusters;
+  std::vector<double> centres;
+  std::vector<std::int32_t> labels;
   double inertia = 0;
 };
 
@@ -86,55 +88,14 @@ class Runner {
         labels_(points.padded_count),
         moves_(points.count) {}
 
-  bool run(const double* draws, Run& result) {
-    return seed(draws, result.clusters.centres) && refine(result);
-  }
-
- private:
-  void set_terms(std::size_t index, const double* centre) {
-    const std::size_t features = points_.features;
-    double* terms = &terms_[index * (features + 1)];
-    std::transform(centre, centre + features, terms, [](double value) { return -2 * value; });
-    terms[features] = squared_norm(centre, features);
-  }
-
-  // The first point at which the running sum of gaps reaches `target`.
-  std::optional<std::size_t> find(double target) const {
-    const auto after = std::ranges::lower_bound(tile_totals_, target);
-    if (after == tile_totals_.end()) return std::nullopt;
-    double sum = after == tile_totals_.begin() ? 0 : after[-1];
-    std::size_t i = static_cast<std::size_t>(after - tile_totals_.begin()) * tile;
-    for (; i + 1 < points_.count && sum + gaps_[i] < target; ++i) sum += gaps_[i];
-    if (std::min(target - sum, sum + gaps_[i] - target) <= points_.total_slack) return std::nullopt;
-    return i;
-  }
-
-  // Adds the candidate that leaves the least sum of squared gaps to the nearest seed.
-  bool add_seed(const std::vector<std::size_t>& candidates, std::vector<double>& centres) {
-    const std::size_t count = candidates.size(), features = points_.features;
-    std::vector<double> sums(count);
-    for (std::size_t c = 0; c < count; ++c) set_terms(c, points_.row(candidates[c]));
-    kernels_.distances(points_.tiles(), terms_.data(), count, gaps_.data(), trial_gaps_.data(),
-                       sums.data());
-    const auto best = static_cast<std::size_t>(std::ranges::min_element(sums) - sums.begin());
-    const double* chosen = points_.row(candidates[best]);
-    for (std::size_t c = 0; c < count; ++c) {
-      if (sums[c] - sums[best] > points_.total_slack) continue;
-      if (!std::equal(chosen, chosen + features, points_.row(candidates[c]))) return false;
-    }
-    centres.insert(centres.end(), chosen, chosen + features);
-    std::copy_n(&trial_gaps_[best * gaps_.size()], gaps_.size(), gaps_.begin());
-    return true;
-  }
-
-  bool seed(const double* draws, std::vector<double>& centres) {
+  bool seed(const double* draws, std::int32_t* seeds) {
     const auto count = static_cast<double>(points_.count);
     const double place = *draws++ * count;
     if (std::abs(place - std::round(place)) < 1e-15 * count * count) return false;
     std::fill_n(gaps_.begin(), points_.count, std::numeric_limits<double>::infinity());
     std::vector<std::size_t> candidates{static_cast<std::size_t>(place)};
-    for (std::size_t seeds = 1; add_seed(candidates, centres); ++seeds) {
-      if (seeds == clusters_) return true;
+    for (std::size_t c = 0; add_seed(candidates, seeds[c]); ++c) {
+      if (c + 1 == clusters_) return true;
       tile_totals_.clear();
       double total = 0;
       for (const double* gap = gaps_.data(); gap != gaps_.data() + gaps_.size(); gap += tile) {
@@ -151,9 +112,13 @@ class Runner {
   }
 
   // Only the points that change cluster touch the sums.
-  bool refine(Run& result) {
+  bool refine(const std::int32_t* seeds, Run& result) {
     const std::size_t features = points_.features;
-    std::vector<double>& centres = result.clusters.centres;
+    std::vector<double>& centres = result.centres;
+    for (std::size_t c = 0; c < clusters_; ++c) {
+      const double* point = points_.row(static_cast<std::size_t>(seeds[c]));
+      centres.insert(centres.end(), point, point + features);
+    }
     std::vector<double> sums(clusters_ * (features + 1));
     std::ranges::fill(labels_, -2);
     std::fill_n(labels_.begin(), points_.count, -1);
@@ -179,7 +144,44 @@ class Runner {
       if (std::abs(shift - points_.least_shift) < points_.shift_slack) return false;
       if (shift <= points_.least_shift) last = step + 1;
     }
-    result.clusters.labels.assign(labels_.data(), labels_.data() + points_.count);
+    result.labels.assign(labels_.data(), labels_.data() + points_.count);
+    return true;
+  }
+
+ private:
+  void set_terms(std::size_t index, const double* centre) {
+    const std::size_t features = points_.features;
+    double* terms = &terms_[index * (features + 1)];
+    std::transform(centre, centre + features, terms, [](double value) { return -2 * value; });
+    terms[features] = squared_norm(centre, features);
+  }
+
+  // The first point at which the running sum of gaps reaches `target`.
+  std::optional<std::size_t> find(double target) const {
+    const auto after = std::ranges::lower_bound(tile_totals_, target);
+    if (after == tile_totals_.end()) return std::nullopt;
+    double sum = after == tile_totals_.begin() ? 0 : after[-1];
+    std::size_t i = static_cast<std::size_t>(after - tile_totals_.begin()) * tile;
+    for (; i + 1 < points_.count && sum + gaps_[i] < target; ++i) sum += gaps_[i];
+    if (std::min(target - sum, sum + gaps_[i] - target) <= points_.total_slack) return std::nullopt;
+    return i;
+  }
+
+  // Adds the candidate that leaves the least sum of squared gaps to the nearest seed.
+  bool add_seed(const std::vector<std::size_t>& candidates, std::int32_t& seed) {
+    const std::size_t count = candidates.size(), features = points_.features;
+    std::vector<double> sums(count);
+    for (std::size_t c = 0; c < count; ++c) set_terms(c, points_.row(candidates[c]));
+    kernels_.distances(points_.tiles(), terms_.data(), count, gaps_.data(), trial_gaps_.data(),
+                       sums.data());
+    const auto best = static_cast<std::size_t>(std::ranges::min_element(sums) - sums.begin());
+    const double* chosen = points_.row(candidates[best]);
+    for (std::size_t c = 0; c < count; ++c) {
+      if (sums[c] - sums[best] > points_.total_slack) continue;
+      if (!std::equal(chosen, chosen + features, points_.row(candidates[c]))) return false;
+    }
+    seed = static_cast<std::int32_t>(candidates[best]);
+    std::copy_n(&trial_gaps_[best * gaps_.size()], gaps_.size(), gaps_.begin());
     return true;
   }
 
@@ -192,7 +194,7 @@ class Runner {
 };
 
 // Whether each of the first's clusters lies within one of the second's.
-bool same_partition(const Clusters& first, const Clusters& second, std::size_t clusters) {
+bool same_partition(const Run& first, const Run& second, std::size_t clusters) {
   std::vector<std::int32_t> images(clusters, -1);
   return std::ranges::equal(first.labels, second.labels, [&](std::int32_t own, std::int32_t other) {
     std::int32_t& image = images[static_cast<std::size_t>(own)];
@@ -201,11 +203,22 @@ bool same_partition(const Clusters& first, const Clusters& second, std::size_t c
   });
 }
 
+// The first run with the best partition, or null at a near tie.
+Run* best_of(std::vector<Run>& runs, std::size_t clusters, double slack) {
+  Run* best = runs.data();
+  for (Run& run : runs) {
+    const double gain = best->inertia - run.inertia;
+    if (gain < -slack || same_partition(run, *best, clusters)) continue;
+    if (gain <= slack) return nullptr;
+    best = &run;
+  }
+  return best;
+}
+
 }  // namespace
 
-std::optional<Clusters> k_means(std::span<const double> values, std::size_t features,
-                                std::size_t clusters, std::span<const double> draws,
-                                std::size_t runs, bool single) {
+Clusters k_means(std::span<const double> values, std::size_t features, std::size_t clusters,
+                 std::span<const double> draws, std::size_t runs, bool single) {
   require(features >= 1 && values.size() % features == 0, "points must hold whole rows");
   require(values.size() / features < (std::size_t{1} << 31U), "points must be fewer than 2^31");
   require(clusters >= 1 && clusters <= values.size() / features,
@@ -217,7 +230,7 @@ std::optional<Clusters> k_means(std::span<const double> values, std::size_t feat
   require_finite(values, "points");
   const Points points(values, features, single);
   // Squares that underflow or overflow would hide ties.
-  if (!(points.slack > 1e-250 && points.total_slack < 1e250)) return std::nullopt;
+  if (!(points.slack > 1e-250 && points.total_slack < 1e250)) return {};
 
   const std::size_t row = draws.size() / runs;
   const std::size_t trials = clusters > 1 ? (row - 1) / (clusters - 1) : 1;
@@ -225,25 +238,27 @@ std::optional<Clusters> k_means(std::span<const double> values, std::size_t feat
   const int threads = threads_for(runs, static_cast<double>(runs * clusters * values.size()));
   std::vector<std::optional<Runner>> runners(threads);
   std::vector<Run> results(runs);
-  std::atomic<bool> tied = false;
-  parallel_for(runs, threads, [&](std::size_t run, std::size_t thread) {
-    auto& slot = runners[thread];
-    Runner& runner = slot ? *slot : slot.emplace(points, clusters, trials);
-    if (!tied && !runner.run(&draws[run * row], results[run])) tied = true;
-  });
-  if (tied) return std::nullopt;
-
-  Run* best = results.data();
-  for (Run& run : results) {
-    const double gain = best->inertia - run.inertia;
-    if (gain < -points.total_slack || same_partition(run.clusters, best->clusters, clusters))
-      continue;
-    if (gain <= points.total_slack) return std::nullopt;
-    best = &run;
-  }
-  std::vector<double>& centres = best->clusters.centres;
+  std::vector<std::int32_t> seeds(runs * clusters);
+  const auto all_runs = [&](const auto& stage) {
+    std::atomic<bool> tied = false;
+    parallel_for(runs, threads, [&](std::size_t run, std::size_t thread) {
+      auto& slot = runners[thread];
+      if (!tied && !stage(slot ? *slot : slot.emplace(points, clusters, trials), run)) tied = true;
+    });
+    return !tied;
+  };
+  const auto seed = [&](Runner& runner, std::size_t run) {
+    return runner.seed(&draws[run * row], &seeds[run * clusters]);
+  };
+  const auto refine = [&](Runner& runner, std::size_t run) {
+    return runner.refine(&seeds[run * clusters], results[run]);
+  };
+  if (!all_runs(seed)) return {};
+  Run* best = all_runs(refine) ? best_of(results, clusters, points.total_slack) : nullptr;
+  if (best == nullptr) return {std::move(seeds), {}, {}};
+  std::vector<double>& centres = best->centres;
   for (std::size_t i = 0; i < centres.size(); ++i) centres[i] += points.mean[i % features];
-  return std::move(best->clusters);
+  return {std::move(seeds), std::move(centres), std::move(best->labels)};
 }
 
 }  // namespace facsfast

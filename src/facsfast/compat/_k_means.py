@@ -23,19 +23,28 @@ def k_means(X: NDArray[Any], clusters: int, seed: Seed) -> tuple[NDArray[Any], N
     Where rounding picks between two outcomes, only scikit-learn's own arithmetic picks the same.
     """
     single = X.dtype == np.float32  # which scikit-learn does not widen
+    starts = np.empty(0, np.int32)
     if _is_possible(X, clusters) and not (single and len(X) > _MOST_SINGLE_POINTS):
         if isinstance(seed, int):
-            found = _core.k_means(X, clusters, _seeded_draws(seed, clusters), single)
+            starts, centres, labels = _core.k_means(
+                X, clusters, _seeded_draws(seed, clusters), single
+            )
         else:
             generator = check_random_state(seed)
             state = generator.get_state(legacy=False)
-            found = _core.k_means(X, clusters, _draws(generator, clusters), single)
-            if found is None:
+            starts, centres, labels = _core.k_means(
+                X, clusters, _draws(generator, clusters), single
+            )
+            if not len(starts):
                 generator.set_state(state)
-        if found is not None:
-            return found[0].astype(np.float32) if single else found[0], found[1]
-    fitted = KMeans(clusters, random_state=seed, n_init=RUNS).fit(X)
-    return fitted.cluster_centers_, fitted.labels_
+        if len(centres):
+            return centres.astype(np.float32) if single else centres, labels
+    if len(starts):  # on few points, choosing them would be most of scikit-learn's time
+        rows = iter(starts)
+        model = KMeans(clusters, init=lambda X, *_, **__: X[next(rows)], n_init=len(starts))
+    else:
+        model = KMeans(clusters, random_state=seed, n_init=RUNS)
+    return model.fit(X).cluster_centers_, model.labels_
 
 
 def skip_k_means(X: NDArray[Any], clusters: int, seed: Seed) -> None:
