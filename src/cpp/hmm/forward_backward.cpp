@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cmath>
+#include <memory>
 #include <optional>
 #include <utility>
 
@@ -16,7 +17,11 @@ bool is_halved(const Sequences& sequences) {
 }
 
 // One long sequence, from both ends to the middle and back, which is no more work than one way.
-double smooth_halves(const Hmm::Tables& model, const Sequences& sequences, const Wanted& wanted) {
+double smooth_halves(const Hmm::Tables& model, const Sequences& sequences, Wanted wanted) {
+  // glibc would give a block for each half back to the system after every step, but keeps one.
+  const std::size_t size = wanted.room_worth_making(model, sequences.frames());
+  const std::unique_ptr<double[]> room(new double[size]);
+  if (size > 0) wanted.room = {room.get(), size};
   const std::array<std::size_t, 3> bounds{0, sequences.frames() / 2, sequences.frames()};
   std::array<std::optional<Smoother>, 2> halves;
   const auto on_both = [&](const auto& work) {

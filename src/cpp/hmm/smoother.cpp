@@ -9,9 +9,6 @@
 namespace facsfast::hmm {
 namespace {
 
-// Larger blocks come fresh from the system each time, and their page faults would undo the gain.
-constexpr std::size_t most_kept_bytes = std::size_t{16} << 20U;
-
 // Calls body(width), with a constant if it is small, for which a copy needs no call.
 template <std::size_t Width = 1, class Body>
 void with_known_width(std::size_t width, const Body& body) {
@@ -25,6 +22,14 @@ void with_known_width(std::size_t width, const Body& body) {
 }
 
 }  // namespace
+
+std::size_t Wanted::room_worth_making(const Hmm::Tables& model, std::size_t frames) const {
+  // Larger blocks come fresh from the system each time, and their page faults would undo the gain.
+  constexpr std::size_t most = (std::size_t{16} << 20U) / sizeof(double);
+  const std::size_t size = frames * model.layout.states;
+  // Training with mixtures needs the emissions again in any case.
+  return room.empty() && !counts.empty() && model.layout.mixtures == 1 && size <= most ? size : 0;
+}
 
 Smoother::Smoother(const Hmm::Tables& model, const Sequences& sequences, const Wanted& wanted,
                    bool reversed)
@@ -112,16 +117,13 @@ bool Smoother::forward(std::size_t first_frame, std::size_t frames, Arithmetic a
 }
 
 void Smoother::choose_what_to_keep() {
-  const auto [states, mixtures, stride, packed] = model_.layout;
-  const bool needs_shares = !wanted_.counts.empty() && mixtures > 1;
+  const std::size_t packed = model_.layout.packed_stride;
   kept_rows_ = nullptr;
-  if (wanted_.visit && arithmetic_ == Arithmetic::scaled && !needs_shares) {
-    if (!wanted_.room.empty()) {
-      kept_rows_ = &wanted_.room[first_frame_ * states];
-    } else if (frames_ * states * sizeof(double) <= most_kept_bytes) {
-      own_room_.resize(frames_ * states);
-      kept_rows_ = own_room_.data();
-    }
+  if (arithmetic_ == Arithmetic::scaled && !wanted_.room.empty()) {
+    kept_rows_ = &wanted_.room[first_frame_ * model_.layout.states];
+  } else if (arithmetic_ == Arithmetic::scaled) {
+    own_room_.resize(wanted_.room_worth_making(model_, frames_));
+    if (!own_room_.empty()) kept_rows_ = own_room_.data();
   }
   // Writing a value to fresh memory and reading it again takes about 3 ns.
   keeps_densities_ = wanted_.visit && kept_rows_ == nullptr &&

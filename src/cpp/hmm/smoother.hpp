@@ -33,6 +33,9 @@ struct Wanted {
   std::function<void(const SmoothedBlock&)> visit{};  // empty for the forward pass alone
   std::span<ChainCounts> counts{};                    // for each part, in training
   std::span<double> room{};  // if given, frames x states that are free until their visit
+
+  // How many values to set aside for the filtered rows of so many frames; 0 if none.
+  std::size_t room_worth_making(const Hmm::Tables& model, std::size_t frames) const;
 };
 
 // Copies the first `width` values of `count` rows, from one spacing to another.

@@ -42,6 +42,7 @@ def k_means(X: NDArray[Any], clusters: int, seed: Seed) -> tuple[NDArray[Any], N
     if len(starts):  # on few points, choosing them would be most of scikit-learn's time
         rows = iter(starts)
         model = KMeans(clusters, init=lambda X, *_, **__: X[next(rows)], n_init=len(starts))
+        model._init_centroids = model.init  # skips a slow check of each start
     else:
         model = KMeans(clusters, random_state=seed, n_init=RUNS)
     return model.fit(X).cluster_centers_, model.labels_
