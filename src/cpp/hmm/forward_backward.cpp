@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cmath>
+#include <memory>
 #include <optional>
 #include <utility>
 
@@ -16,7 +17,11 @@ bool is_halved(const Sequences& sequences) {
 }
 
 // One long sequence, from both ends to the middle and back, which is no more work than one way.
-double smooth_halves(const Hmm::Tables& model, const Sequences& sequences, const Wanted& wanted) {
+double smooth_halves(const Hmm::Tables& model, const Sequences& sequences, Wanted wanted) {
+  // glibc would give a block for each half back to the system after every step, but keeps one.
+  const std::size_t size = wanted.room_worth_making(model, sequences.frames());
+  const std::unique_ptr<double[]> room(new double[size]);
+  if (size > 0) wanted.room = {room.get(), size};
   const std::array<std::size_t, 3> bounds{0, sequences.frames() / 2, sequences.frames()};
   std::array<std::optional<Smoother>, 2> halves;
   const auto on_both = [&](const auto& work) {
@@ -56,9 +61,10 @@ std::size_t parts(const Sequences& sequences) {
 double forward_backward(const Hmm::Tables& model, const Sequences& sequences, const Wanted& wanted,
                         std::span<double> per_sequence) {
   if (!is_halved(sequences)) {
-    return sequences.sum(
-        [&] { return Smoother(model, sequences, wanted); },
-        [&](Smoother& smoother, const Batch& batch) { return smoother.smooth(batch, per_sequence); });
+    return sequences.sum([&] { return Smoother(model, sequences, wanted); },
+                         [&](Smoother& smoother, const Batch& batch) {
+                           return smoother.smooth(batch, per_sequence);
+                         });
   }
   const double result = smooth_halves(model, sequences, wanted);
   if (!per_sequence.empty()) per_sequence[0] = result;
@@ -81,9 +87,9 @@ double Hmm::posteriors(std::span<const double> observations, std::span<const std
   require_size(probabilities.size(), sequences.frames() * states, "probabilities");
   const auto write = [&](const hmm::SmoothedBlock& block) {
     hmm::copy_rows(block.posteriors, stride, block.frames, block.reversed, states,
-                   &probabilities[block.first_frame * states]);
+                   &probabilities[block.first_frame * states], states);
   };
-  return hmm::forward_backward(*tables_, sequences, {write});
+  return hmm::forward_backward(*tables_, sequences, {write, {}, probabilities});
 }
 
 }  // namespace facsfast

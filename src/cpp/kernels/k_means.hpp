@@ -11,9 +11,11 @@ namespace facsfast {
 // Rows of a value per point are aligned, and padded to whole tiles.
 struct PointTiles {
   static constexpr std::size_t size = 32;  // points in a tile
+  static constexpr std::size_t group =
+      8;  // points side by side, so that reads go up through memory
 
   std::size_t tiles, features;
-  const double* values;  // tiles x features x size
+  const double* values;  // groups x features x group
   const double* norms;   // a row of |x|^2
 };
 
@@ -22,7 +24,6 @@ struct KMeansKernels {
   // For each centre, a row of min(limit, squared distance), and that row's sum.
   void (*distances)(const PointTiles& points, const double* centres, std::size_t count,
                     const double* limits, double* rows, double* sums);
-
 
   struct Move {
     std::uint32_t point;
