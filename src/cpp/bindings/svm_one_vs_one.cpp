@@ -16,9 +16,11 @@ Array<double> margins_of(const KernelFunction& kernel, py::handle samples_in, py
   const Samples samples(samples_in, "X"), vectors(vectors_in, "vectors");
   const auto support = input<std::int32_t>(support_in, "support", {any_length});
   const auto counts = input<std::int32_t>(counts_in, "counts", {any_length});
-  const auto coefficients = input<double>(coefficients_in, "coefficients", {counts.size() - 1, any_length});
+  const auto coefficients =
+      input<double>(coefficients_in, "coefficients", {counts.size() - 1, any_length});
   const auto intercepts = input<double>(intercepts_in, "intercepts", {any_length});
-  const OneVsOne machine{kernel, vectors.matrix, view(support), view(counts), view(coefficients), view(intercepts)};
+  const OneVsOne machine{kernel,       vectors.matrix,     view(support),
+                         view(counts), view(coefficients), view(intercepts)};
   Array<double> margins({samples.owner.shape(0), intercepts.size()});
   const auto target = mutable_view(margins);
   without_gil([&] { machine.decide(samples.matrix, target); });
@@ -44,10 +46,12 @@ Array<double> scores_of(py::handle margins_in, std::size_t classes) {
 Array<double> probabilities_of(py::handle margins_in, std::size_t classes, py::handle slopes_in,
                                py::handle offsets_in) {
   const auto margins = input<double>(margins_in, "margins", {any_length, any_length});
-  const auto slopes = input<double>(slopes_in, "slopes"), offsets = input<double>(offsets_in, "offsets");
+  const auto slopes = input<double>(slopes_in, "slopes"),
+             offsets = input<double>(offsets_in, "offsets");
   Array<double> probabilities({margins.shape(0), extent(classes)});
   const auto target = mutable_view(probabilities);
-  without_gil([&] { couple_probabilities(view(margins), classes, view(slopes), view(offsets), target); });
+  without_gil(
+      [&] { couple_probabilities(view(margins), classes, view(slopes), view(offsets), target); });
   return probabilities;
 }
 
@@ -56,17 +60,24 @@ using Reals = Array<double>;
 
 std::tuple<Integers, Integers, Reals, Reals, Reals, Reals, bool, Integers> fit(
     const KernelFunction& kernel, py::handle samples_in, std::size_t classes, py::handle labels_in,
-    py::handle costs_in, const SvmSolverSettings& settings, std::optional<std::uint32_t> fold_seed) {
+    py::handle costs_in, const SvmSolverSettings& settings,
+    std::optional<std::uint32_t> fold_seed) {
   const Samples samples(samples_in, "X");
   const auto labels = input<std::int64_t>(labels_in, "labels", {any_length});
   const auto costs = input<double>(costs_in, "costs", {any_length});
   const FittedPairs fitted = without_gil([&] {
-    return fit_pairs(kernel, samples.matrix, classes, view(labels), view(costs), settings, fold_seed);
+    return fit_pairs(kernel, samples.matrix, classes, view(labels), view(costs), settings,
+                     fold_seed);
   });
   const Shape shape{extent(classes - 1), extent(fitted.support.size())};
-  return {flat_copy(fitted.support), flat_copy(fitted.counts), copy_of<double>(fitted.coefficients, shape),
-          flat_copy(fitted.intercepts), flat_copy(fitted.slopes), flat_copy(fitted.offsets),
-          fitted.converged, flat_copy(fitted.iterations)};
+  return {flat_copy(fitted.support),
+          flat_copy(fitted.counts),
+          copy_of<double>(fitted.coefficients, shape),
+          flat_copy(fitted.intercepts),
+          flat_copy(fitted.slopes),
+          flat_copy(fitted.offsets),
+          fitted.converged,
+          flat_copy(fitted.iterations)};
 }
 
 }  // namespace
@@ -79,8 +90,8 @@ void bind_svm_one_vs_one(py::module_& module) {
   module.def("score_classes", &scores_of, py::arg("margins"), py::arg("classes"));
   module.def("couple_probabilities", &probabilities_of, py::arg("margins"), py::arg("classes"),
              py::arg("slopes"), py::arg("offsets"));
-  module.def("fit_pairs", &fit, py::arg("kernel"), py::arg("X"), py::arg("classes"), py::arg("labels"),
-             py::arg("costs"), py::arg("settings"), py::arg("fold_seed"));
+  module.def("fit_pairs", &fit, py::arg("kernel"), py::arg("X"), py::arg("classes"),
+             py::arg("labels"), py::arg("costs"), py::arg("settings"), py::arg("fold_seed"));
 }
 
 }  // namespace facsfast::bindings

@@ -24,7 +24,8 @@ KernelFunction make_function(const std::string& name, double gamma, double const
   if (!(gamma >= 0 && std::isfinite(gamma) && std::isfinite(constant) && degree >= 0)) {
     throw py::value_error("gamma, constant and degree must be finite, and only constant negative");
   }
-  return {static_cast<KernelForm>(found - form_names.begin()), gamma, constant, degree, allow_single};
+  return {static_cast<KernelForm>(found - form_names.begin()), gamma, constant, degree,
+          allow_single};
 }
 
 Array<double> matrix_of(const KernelFunction& kernel, py::handle samples_in) {
@@ -52,14 +53,16 @@ using Problem = std::tuple<Array<std::int64_t>, Array<double>, Array<std::int64_
 using Solution = std::tuple<Array<double>, double, std::int64_t, bool, Array<double>>;
 
 std::vector<Solution> solve(const KernelFunction& kernel, py::handle samples_in,
-                            const std::vector<Problem>& problems_in, const SvmSolverSettings& settings) {
+                            const std::vector<Problem>& problems_in,
+                            const SvmSolverSettings& settings) {
   const Samples samples(samples_in, "X");
   std::vector<SvmProblem> problems;
   problems.reserve(problems_in.size());
   for (const auto& [members, costs, held_out] : problems_in) {
     problems.push_back({view(members), view(costs), view(held_out)});
   }
-  const auto solved = without_gil([&] { return solve_svms(kernel, samples.matrix, problems, settings); });
+  const auto solved =
+      without_gil([&] { return solve_svms(kernel, samples.matrix, problems, settings); });
   std::vector<Solution> solutions;
   solutions.reserve(solved.size());
   for (const SvmSolution& s : solved) {
@@ -80,7 +83,8 @@ void bind_svm_training(py::module_& module) {
       });
   py::class_<SvmSolverSettings>(module, "SvmSolverSettings")
       .def(py::init<double, std::int64_t, bool, std::size_t, std::size_t>(), py::arg("tolerance"),
-           py::arg("most_iterations"), py::arg("shrinking"), py::arg("cache_bytes"), py::arg("table_bytes"));
+           py::arg("most_iterations"), py::arg("shrinking"), py::arg("cache_bytes"),
+           py::arg("table_bytes"));
   module.def("kernel_matrix", &matrix_of, py::arg("kernel"), py::arg("X"));
   module.def("all_samples_finite", &is_finite, py::arg("X"));
   module.def("feature_moments", &moments_of, py::arg("X"));

@@ -136,8 +136,8 @@ void apply_inverse_quadratic(float* values, std::size_t size, float constant) {
 
 template <>
 const SvmKernels& SvmKernels::on<simd::target>() {
-  static constexpr SvmKernels table{add_pairs<simd::Product>, add_pairs<simd::SquaredDistance>, apply_gaussian,
-                                    apply_polynomial, apply_inverse_quadratic};
+  static constexpr SvmKernels table{add_pairs<simd::Product>, add_pairs<simd::SquaredDistance>,
+                                    apply_gaussian, apply_polynomial, apply_inverse_quadratic};
   return table;
 }
 

@@ -31,7 +31,9 @@ template <class Term, class T, std::size_t Count>
   for (; f < length; ++f) {
 #pragma GCC unroll 8
     for (std::size_t v = 0; v < Count; ++v) {
-      results[v] = Term::add(Doubles(sample[f]), Doubles(vectors[v * stride + f]), Doubles(results[v])).first();
+      results[v] =
+          Term::add(Doubles(sample[f]), Doubles(vectors[v * stride + f]), Doubles(results[v]))
+              .first();
     }
   }
 #pragma GCC unroll 8
@@ -72,7 +74,8 @@ void moments(const T* rows, std::size_t count, std::size_t stride, std::size_t l
   for (; r + 8 <= count; r += 8) {
     add_deviations<8>(rows, rows + r * stride, stride, length, means, variances);
   }
-  for (; r < count; ++r) add_deviations<1>(rows, rows + r * stride, stride, length, means, variances);
+  for (; r < count; ++r)
+    add_deviations<1>(rows, rows + r * stride, stride, length, means, variances);
   const auto size = static_cast<double>(count);
   for (std::size_t f = 0; f < length; ++f) {
     const double shift = means[f] / size;
@@ -99,7 +102,8 @@ Doubles exp_of_negative(Doubles x) {
     odd = xsimd::fma(odd, r2, Doubles(1 / factorials[i + 1]));
   }
   const Doubles tail = xsimd::fma(odd, r, xsimd::fma(even, r2, Doubles(0.5)));
-  const Doubles scale = xsimd::bitwise_cast<double>(xsimd::bitwise_cast<std::uint64_t>(biased) << 52);
+  const Doubles scale =
+      xsimd::bitwise_cast<double>(xsimd::bitwise_cast<std::uint64_t>(biased) << 52);
   return xsimd::select(x > -690.0, xsimd::fma(xsimd::fma(tail, r2, r), scale, scale), Doubles(0.0));
 }
 
@@ -127,7 +131,8 @@ bool apply_kernel(const KernelFunction& kernel, double* values, std::size_t size
   const int degree = kernel.degree;
   switch (kernel.form) {
     case KernelForm::polynomial:
-      return transform(values, size, [=](Doubles p) { return power(p * gamma + constant, degree); });
+      return transform(values, size,
+                       [=](Doubles p) { return power(p * gamma + constant, degree); });
     case KernelForm::sigmoid:
       return transform(values, size, [=](Doubles p) { return xsimd::tanh(p * gamma + constant); });
     case KernelForm::gaussian:
@@ -159,7 +164,8 @@ constexpr RowKernels<T> row_kernels{sweep<simd::Product, T>, sweep<simd::Squared
 
 template <>
 const SvmRowKernels& SvmRowKernels::on<simd::target>() {
-  static constexpr SvmRowKernels table{row_kernels<float>, row_kernels<double>, apply_kernel, round_to_floats};
+  static constexpr SvmRowKernels table{row_kernels<float>, row_kernels<double>, apply_kernel,
+                                       round_to_floats};
   return table;
 }
 

@@ -56,7 +56,8 @@ template <class Residuals>
   for (std::size_t i = 0; i < samples.count; i += lanes) {
     const Doubles residuals = residuals_at(samples.residuals + i, i);
     highest.offer(xsimd::select(flags_at(samples.may_rise, i), residuals, Doubles(-infinity)));
-    lowest = xsimd::min(lowest, xsimd::select(flags_at(samples.may_fall, i), residuals, Doubles(infinity)));
+    lowest = xsimd::min(lowest,
+                        xsimd::select(flags_at(samples.may_fall, i), residuals, Doubles(infinity)));
   }
   return {highest.value(), xsimd::reduce_min(lowest), highest.place()};
 }
@@ -65,10 +66,12 @@ SmoExtremes find_extremes(const SmoSamples& samples) {
   return scan(samples, [](const double* at, std::size_t) { return Doubles::load_aligned(at); });
 }
 
-[[gnu::flatten]] SmoExtremes take_step(const SmoSamples& samples, const float* first_row, double first_change,
-                 const float* second_row, double second_change) {
+[[gnu::flatten]] SmoExtremes take_step(const SmoSamples& samples, const float* first_row,
+                                       double first_change, const float* second_row,
+                                       double second_change) {
   return scan(samples, [=](double* at, std::size_t i) {
-    const Doubles change = times(first_row + i, first_change) + times(second_row + i, second_change);
+    const Doubles change =
+        times(first_row + i, first_change) + times(second_row + i, second_change);
     const Doubles residuals = Doubles::load_aligned(at) - change;
     residuals.store_aligned(at);
     return residuals;
@@ -83,13 +86,16 @@ SmoExtremes find_extremes(const SmoSamples& samples) {
     const Doubles gap = highest - Doubles::load_aligned(samples.residuals + i);
     const Doubles curvature =
         (own + Doubles::load_aligned(samples.diagonal + i)) - 2.0 * load_doubles(riser_row + i);
-    const Doubles gains = gap * gap / xsimd::select(curvature > 0.0, curvature, Doubles(least_curvature));
-    gain.offer(xsimd::select(flags_at(samples.may_fall, i) & (gap > 0.0), gains, Doubles(-infinity)));
+    const Doubles gains =
+        gap * gap / xsimd::select(curvature > 0.0, curvature, Doubles(least_curvature));
+    gain.offer(
+        xsimd::select(flags_at(samples.may_fall, i) & (gap > 0.0), gains, Doubles(-infinity)));
   }
   return gain.value() >= 0 ? gain.place() : samples.count;
 }
 
-[[gnu::flatten]] void add_weighted(const float* row, double weight, std::size_t size, double* sums) {
+[[gnu::flatten]] void add_weighted(const float* row, double weight, std::size_t size,
+                                   double* sums) {
   std::size_t i = 0;
   for (; i + lanes <= size; i += lanes) {
     (Doubles::load_unaligned(sums + i) + times(row + i, weight)).store_unaligned(sums + i);

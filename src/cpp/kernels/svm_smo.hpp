@@ -20,9 +20,9 @@ struct SmoSamples {
 };
 
 struct SmoExtremes {
-  double highest;      // residual among those that may rise; -infinity if none may
-  double lowest;       // residual among those that may fall; infinity if none may
-  std::size_t riser;   // the last sample that has `highest`
+  double highest;     // residual among those that may rise; -infinity if none may
+  double lowest;      // residual among those that may fall; infinity if none may
+  std::size_t riser;  // the last sample that has `highest`
 };
 
 // Stands in for a curvature that is not positive.

@@ -100,8 +100,14 @@ void Panels<T>::add_pass(bool distances, const RowChoice& rows, std::size_t feat
         }
       }
       const std::size_t columns = lower ? std::min(end, first + count) : end - begin;
-      sum({now.data(), next.data(), count, {panels, columns, width, width * length_}, length,
-           sums + first * stride, stride, feature > 0});
+      sum({now.data(),
+           next.data(),
+           count,
+           {panels, columns, width, width * length_},
+           length,
+           sums + first * stride,
+           stride,
+           feature > 0});
     }
   });
 }

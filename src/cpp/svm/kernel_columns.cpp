@@ -17,7 +17,8 @@ void KernelColumns::assign(std::span<const std::int64_t> members) {
   members_.assign(members.begin(), members.end());
   if (kernel_.form == KernelForm::precomputed) return;
   const RowChoice choice{samples_, members_.size(), members_.data()};
-  single_ ? floats_.pack(choice, 0, samples_.features) : doubles_.pack(choice, 0, samples_.features);
+  single_ ? floats_.pack(choice, 0, samples_.features)
+          : doubles_.pack(choice, 0, samples_.features);
 }
 
 void KernelColumns::swap(std::size_t a, std::size_t b) {

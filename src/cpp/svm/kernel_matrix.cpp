@@ -53,8 +53,9 @@ void tabulate(const KernelFunction& kernel, SampleMatrix samples, T* matrix) {
     const std::size_t left = strip * width, columns = std::min(width, count - left);
     for (std::size_t top = left; top < count; top += block_rows) {
       const std::size_t rows = std::min(block_rows, count - top);
-      const double* block = blocks[thread].compute(kernel, {samples.rows(top, rows), rows},
-                                                   {samples.rows(left, columns), columns}, top == left);
+      const double* block =
+          blocks[thread].compute(kernel, {samples.rows(top, rows), rows},
+                                 {samples.rows(left, columns), columns}, top == left);
       write_both_halves(block, rows, columns, top, left, count, matrix);
     }
   };

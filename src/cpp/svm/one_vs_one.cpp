@@ -63,11 +63,13 @@ class Decision {
     const bool backwards = last_went_back = !last_went_back;
     const std::size_t group = swept_together * (1 + 4096 / features);
     const std::size_t groups = (vectors_ + group - 1) / group;
-    const int threads = threads_for(groups, 0.04 * static_cast<double>(count * vectors_ * features));
+    const int threads =
+        threads_for(groups, 0.04 * static_cast<double>(count * vectors_ * features));
     const auto runs = static_cast<std::size_t>(threads);
     machine_.vectors.visit([&]<class T>(const T* vectors) {
       const auto& kernels = of_type<T>(active<SvmRowKernels>());
-      const auto sweep = machine_.kernel.of_distance() ? kernels.squared_distances : kernels.products;
+      const auto sweep =
+          machine_.kernel.of_distance() ? kernels.squared_distances : kernels.products;
       parallel_for(runs, threads, [&](std::size_t run, std::size_t) {
         const std::size_t begin = groups * run / runs, end = groups * (run + 1) / runs;
         for (std::size_t i = begin; i < end; ++i) {
@@ -95,9 +97,11 @@ class Decision {
     const std::size_t rounds = (samples_.count + widest * team - 1) / (widest * team);
     const std::size_t width = padded<float>((samples_.count + rounds * team - 1) / (rounds * team));
     std::vector<Workspace> workspaces(team);
-    parallel_for((samples_.count + width - 1) / width, threads, [&](std::size_t task, std::size_t thread) {
-      of_block(task * width, std::min(width, samples_.count - task * width), workspaces[thread]);
-    });
+    parallel_for((samples_.count + width - 1) / width, threads,
+                 [&](std::size_t task, std::size_t thread) {
+                   of_block(task * width, std::min(width, samples_.count - task * width),
+                            workspaces[thread]);
+                 });
   }
 
  private:
@@ -123,7 +127,8 @@ class Decision {
   void of_block(std::size_t first_sample, std::size_t count, Workspace& workspace) const {
     constexpr std::size_t block_vectors = 768;
     const std::size_t stride = whole_units(count);
-    double* totals = workspace.sums.reserve((pairs_ + panel_tile_rows) * stride);  // pairs x samples
+    double* totals =
+        workspace.sums.reserve((pairs_ + panel_tile_rows) * stride);  // pairs x samples
     std::fill_n(totals, pairs_ * stride, 0.0);
     for (std::size_t first = 0; first < vectors_; first += block_vectors) {
       const std::size_t size = std::min(block_vectors, vectors_ - first);
@@ -133,7 +138,8 @@ class Decision {
       for (std::size_t own = 0; own < classes_; ++own) {
         const std::size_t begin = std::max(first, starts_[own]);
         const std::size_t end = std::min(first + size, starts_[own + 1]);
-        if (begin < end) weigh_block(own, begin, end, values + (begin - first) * stride, count, totals);
+        if (begin < end)
+          weigh_block(own, begin, end, values + (begin - first) * stride, count, totals);
       }
     }
     for (std::size_t s = 0; s < count; ++s) {
@@ -156,8 +162,14 @@ class Decision {
       for (std::size_t r = 0; r < size; ++r) {
         rows[r] = &machine_.coefficients[(first + r) * vectors_ + begin];
       }
-      kernels.products({rows.data(), rows.data(), size, {values, count, stride, kernels.width},
-                        end - begin, parts, stride, false});
+      kernels.products({rows.data(),
+                        rows.data(),
+                        size,
+                        {values, count, stride, kernels.width},
+                        end - begin,
+                        parts,
+                        stride,
+                        false});
       for (std::size_t r = 0; r < size; ++r) {
         double* total = totals + pair_of(own, first + r, classes_) * stride;
         for (std::size_t s = 0; s < count; ++s) total[s] += parts[r * stride + s];
@@ -187,7 +199,9 @@ void OneVsOne::decide(SampleMatrix samples, std::span<double> margins) const {
   const Decision decision(*this, samples, margins.data());
   if (kernel.form == KernelForm::precomputed) {
     require_size(support.size(), total, "support");
-    const auto is_column = [&](std::int32_t i) { return static_cast<std::size_t>(i) < samples.features; };
+    const auto is_column = [&](std::int32_t i) {
+      return static_cast<std::size_t>(i) < samples.features;
+    };
     require(std::ranges::all_of(support, is_column), "support must be columns of the samples");
     decision.of_precomputed();
   } else {

@@ -42,7 +42,8 @@ std::vector<std::size_t> shuffled(std::size_t count, std::mt19937 generator) {
 }
 
 // In a fold the pair's classes change places and signs, as they do in libsvm.
-OwnedProblem fold_of(const OwnedProblem& pair, std::span<const std::size_t> order, std::size_t fold) {
+OwnedProblem fold_of(const OwnedProblem& pair, std::span<const std::size_t> order,
+                     std::size_t fold) {
   const std::size_t begin = fold * order.size() / fold_count;
   const std::size_t end = (fold + 1) * order.size() / fold_count;
   OwnedProblem problem;
@@ -76,11 +77,13 @@ std::array<double, 2> sigmoid_of(std::span<const OwnedProblem> folds,
 }
 
 // by_sample: (classes - 1) x samples.
-void keep_vectors(std::span<const Indices> groups, std::span<const double> by_sample, FittedPairs& fitted) {
+void keep_vectors(std::span<const Indices> groups, std::span<const double> by_sample,
+                  FittedPairs& fitted) {
   const std::size_t rows = groups.size() - 1, count = by_sample.size() / rows;
   std::vector<char> used(count);
   for (std::size_t row = 0; row < rows; ++row) {
-    for (std::size_t i = 0; i < count; ++i) used[i] = used[i] != 0 || by_sample[row * count + i] != 0 ? 1 : 0;
+    for (std::size_t i = 0; i < count; ++i)
+      used[i] = used[i] != 0 || by_sample[row * count + i] != 0 ? 1 : 0;
   }
   for (const Indices& group : groups) {
     fitted.counts.push_back(0);
@@ -99,7 +102,8 @@ void keep_vectors(std::span<const Indices> groups, std::span<const double> by_sa
 }
 
 std::vector<Indices> group_by_class(std::span<const std::int64_t> labels, std::size_t classes) {
-  require(classes >= 2 && classes <= labels.size(), "classes must be from 2 to the number of labels");
+  require(classes >= 2 && classes <= labels.size(),
+          "classes must be from 2 to the number of labels");
   std::vector<Indices> groups(classes);
   for (std::size_t i = 0; i < labels.size(); ++i) {
     if (labels[i] < 0) continue;
@@ -132,10 +136,12 @@ FittedPairs fit_pairs(const KernelFunction& kernel, SampleMatrix samples, std::s
       pair.members.reserve(groups[first].size() + groups[second].size());
       pair.costs.reserve(pair.members.capacity());
       for (const auto i : groups[first]) pair.add(i, std::abs(costs[static_cast<std::size_t>(i)]));
-      for (const auto i : groups[second]) pair.add(i, -std::abs(costs[static_cast<std::size_t>(i)]));
+      for (const auto i : groups[second])
+        pair.add(i, -std::abs(costs[static_cast<std::size_t>(i)]));
       if (!fold_seed) continue;
       const auto order = shuffled(pair.members.size(), generator);
-      for (std::size_t fold = 0; fold < fold_count; ++fold) owned.push_back(fold_of(pair, order, fold));
+      for (std::size_t fold = 0; fold < fold_count; ++fold)
+        owned.push_back(fold_of(pair, order, fold));
     }
   }
   std::vector<SvmProblem> problems;
@@ -154,10 +160,12 @@ FittedPairs fit_pairs(const KernelFunction& kernel, SampleMatrix samples, std::s
             solutions[p].coefficients[i];
       }
       fitted.intercepts.push_back(solutions[p].intercept + 0.0);  // never -0
-      fitted.iterations.push_back(static_cast<std::int32_t>(std::min(solutions[p].iterations, most)));
+      fitted.iterations.push_back(
+          static_cast<std::int32_t>(std::min(solutions[p].iterations, most)));
       if (!fold_seed) continue;
-      const auto [slope, offset] = sigmoid_of({&owned[p + 1], fold_count}, {&solutions[p + 1], fold_count},
-                                              labels, static_cast<std::int64_t>(first));
+      const auto [slope, offset] =
+          sigmoid_of({&owned[p + 1], fold_count}, {&solutions[p + 1], fold_count}, labels,
+                     static_cast<std::int64_t>(first));
       fitted.slopes.push_back(slope);
       fitted.offsets.push_back(offset);
     }

@@ -8,7 +8,8 @@ namespace facsfast {
 void RowCache::reset() {
   const std::size_t count = columns_.members().size(), row = padded<float>(count);
   // Two batches, and the gap left where a row does not fit the ring's end, must never overlap.
-  const std::size_t rows = std::max<std::size_t>(4, std::min(bytes_ / sizeof(float) / row, 2 * count));
+  const std::size_t rows =
+      std::max<std::size_t>(4, std::min(bytes_ / sizeof(float) / row, 2 * count));
   most_rows_ = std::min(KernelColumns::most_rows, (rows - 2) / 2);
   capacity_ = rows * row;
   head_ = 2 * capacity_;  // which makes an entry that starts at 0 an overwritten one

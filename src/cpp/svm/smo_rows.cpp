@@ -40,7 +40,8 @@ void Smo::guess_rows(std::size_t count) {
       if ((flags[i / 8] >> i % 8 & static_cast<unsigned>(violation > least)) == 0) continue;
       if (i == wanted || cache_.holds(i) || std::ranges::count(batch_, i) > 0) continue;
       std::size_t place = found;
-      for (; place > 0 && worst[place - 1].first < violation; --place) worst[place] = worst[place - 1];
+      for (; place > 0 && worst[place - 1].first < violation; --place)
+        worst[place] = worst[place - 1];
       worst[place] = {violation, i};
       found = std::min(found + 1, room);
       if (found == room) least = worst[room - 1].first;

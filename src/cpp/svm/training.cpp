@@ -50,7 +50,8 @@ std::vector<SvmSolution> solve_svms(const KernelFunction& kernel, SampleMatrix s
   std::vector<SvmSolution> solutions(problems.size());
   const double cost = nanoseconds_per_value(kernel, samples), look_up = 0.7;
   const double whole_cost = square(samples.count) * (0.5 * cost + look_up);
-  const bool fits = square(samples.count) * sizeof(float) <= static_cast<double>(settings.table_bytes);
+  const bool fits =
+      square(samples.count) * sizeof(float) <= static_cast<double>(settings.table_bytes);
   const auto table_pays = [&](double share) {
     return !precomputed && fits && share * entries * (cost - look_up) > whole_cost;
   };

@@ -19,7 +19,9 @@ _BLOCK = 2**16  # elements converted to float64 at a time
 _LONGEST_SINGLE = 300
 
 
-def margin_function(svc: Any, vectors: Any, dual: Any, count: int) -> Callable[[Floats], Floats] | None:
+def margin_function(
+    svc: Any, vectors: Any, dual: Any, count: int
+) -> Callable[[Floats], Floats] | None:
     """For `count` samples in all. None if the attributes do not describe a machine."""
     held = vectors if isinstance(vectors, HeldVectors) else None
     many = count > _core.FEW_SVM_SAMPLES

@@ -86,7 +86,10 @@ def fit(svc: Any, X: Floats, labels: NDArray[np.int64], weights: Floats, seed: i
     def by_core(kernel: _core.KernelFunction, samples: Floats) -> Fitted:
         costs, used = (float(svc.C) * svc.class_weight_)[labels], labels
         if weights.size:
-            costs, used = costs * np.where(weights > 0, weights, 1), np.where(weights > 0, labels, -1)
+            costs, used = (
+                costs * np.where(weights > 0, weights, 1),
+                np.where(weights > 0, labels, -1),
+            )
         memory = int(min(svc.cache_size, 2**30) * 2**20)
         settings = _core.SvmSolverSettings(svc.tol, svc.max_iter, svc.shrinking, memory, memory)
         fold_seed = seed if probability else None

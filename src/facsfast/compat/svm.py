@@ -183,7 +183,9 @@ class SVC(_Upstream):  # type: ignore[misc, valid-type]
             return None
         vectors, dual = vars(self).get("support_vectors_"), self._dual_coef_
         if self._sparse:
-            if not (hasattr(X, "shape") and X.shape and _svc_input.is_nearly_dense(vectors, X.shape[0])):
+            if not (
+                hasattr(X, "shape") and X.shape and _svc_input.is_nearly_dense(vectors, X.shape[0])
+            ):
                 return None
             X = self._validate_for_predict(X)
             vectors, dual = vectors.toarray(), dual.toarray()
@@ -198,7 +200,9 @@ class SVC(_Upstream):  # type: ignore[misc, valid-type]
             if margins_of is None:
                 return None
             blocks = [X] if count <= step else (X[i : i + step] for i in range(0, count, step))
-            parts = [finish(margins_of(x.toarray() if self._sparse else x), classes) for x in blocks]
+            parts = [
+                finish(margins_of(x.toarray() if self._sparse else x), classes) for x in blocks
+            ]
         except OverflowError:
             return None
         return parts[0] if len(parts) == 1 else np.concatenate(parts)

@@ -35,11 +35,11 @@ FittedPairs fit_pairs(const KernelFunction& kernel, SampleMatrix samples, std::s
 // A view: nothing is copied or kept, so the arrays may change between calls.
 struct OneVsOne {
   KernelFunction kernel;
-  SampleMatrix vectors;                    // grouped by class; unused if precomputed
-  std::span<const std::int32_t> support;   // if precomputed, each vector's column in a sample
-  std::span<const std::int32_t> counts;    // vectors of each class
-  std::span<const double> coefficients;    // (classes - 1) x vectors: against each other class
-  std::span<const double> intercepts;      // pairs
+  SampleMatrix vectors;                   // grouped by class; unused if precomputed
+  std::span<const std::int32_t> support;  // if precomputed, each vector's column in a sample
+  std::span<const std::int32_t> counts;   // vectors of each class
+  std::span<const double> coefficients;   // (classes - 1) x vectors: against each other class
+  std::span<const double> intercepts;     // pairs
 
   // Up to this many samples are decided in float64 in one pass over the vectors.
   static constexpr std::size_t few_samples = 4;
