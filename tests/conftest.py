@@ -5,7 +5,7 @@ import pytest
 from videos import write_video
 
 import facsfast
-from facsfast import demo
+from facsfast import _svm_route, demo
 
 
 @pytest.fixture(params=facsfast.supported_instruction_sets())
@@ -15,6 +15,12 @@ def instruction_set(request):
     facsfast.set_instruction_set(request.param)
     yield request.param
     facsfast.set_instruction_set(before)
+
+
+@pytest.fixture(params=["libsvm", "core"])
+def svm_solver(request, monkeypatch):
+    """Runs a test once with each solver, whatever the problem's size."""
+    monkeypatch.setattr(_svm_route, "suits_libsvm", lambda *_: request.param == "libsvm")
 
 
 @pytest.fixture(scope="session")

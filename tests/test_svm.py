@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 
 import facsfast
 import facsfast.svm
-from facsfast import _svm_route, _svm_training
+from facsfast import _svm_training
 from facsfast.svm import Svm
 
 KERNELS = ["linear", "gaussian", "polynomial", "inverse_quadratic"]
@@ -17,11 +17,6 @@ KERNELS = ["linear", "gaussian", "polynomial", "inverse_quadratic"]
 @pytest.fixture
 def svmutil():
     return pytest.importorskip("libsvm.svmutil")
-
-
-@pytest.fixture(params=["libsvm", "core"])
-def solver(request, monkeypatch):
-    monkeypatch.setattr(_svm_route, "suits_libsvm", lambda *_: request.param == "libsvm")
 
 
 def kernel_matrix(svm, X, vectors):
@@ -73,7 +68,7 @@ def test_an_offset_costs_distances_no_precision(instruction_set, kernel):
 
 @pytest.mark.parametrize("kernel", KERNELS)
 @pytest.mark.parametrize("class_weight", [None, "balanced"])
-def test_fit_matches_libsvm(svmutil, solver, kernel, class_weight):
+def test_fit_matches_libsvm(svmutil, svm_solver, kernel, class_weight):
     X, y = two_classes()
     svm = Svm.fit(X, y, kernel, 2.0, class_weight, tolerance=1e-6)
     kind = {"linear": 0, "polynomial": 1, "gaussian": 2, "inverse_quadratic": 4}[kernel]
@@ -89,7 +84,7 @@ def test_fit_matches_libsvm(svmutil, solver, kernel, class_weight):
     np.testing.assert_allclose(svm.decision_function(X), expected, atol=1e-3)
 
 
-@pytest.mark.usefixtures("svmutil", "solver")
+@pytest.mark.usefixtures("svmutil", "svm_solver")
 class TestFit:
     @pytest.mark.parametrize("kernel", KERNELS)
     def test_outputs_are_trained_on_their_known_labels(self, kernel):
@@ -129,6 +124,7 @@ class TestFit:
         margins = Svm.fit(X, y, kernel, tolerance=1e-6).decision_function(X)
         np.testing.assert_allclose(margins, expected, atol=1e-3)
 
+    @pytest.mark.whole_program
     def test_is_quiet_lazy_and_survives_a_fork(self):
         script = """
 import os, signal, sys

@@ -75,6 +75,7 @@ def train(
             _kernel_function(kernel, spread),
             samples,
             len(labels),
+            lambda: _signed_costs(labels[0], costs[0]),
             partial(_by_libsvm, labels, costs, tolerance),
             partial(_by_core, labels, costs, tolerance),
         )
@@ -119,6 +120,11 @@ def _kernel_function(kernel: _core.SvmKernel, spread: float) -> _core.KernelFunc
     return _core.KernelFunction("polynomial", kernel.gamma, kernel.constant, kernel.degree, False)
 
 
+def _signed_costs(signs: Floats, class_costs: Floats) -> Floats:
+    absent, present = class_costs
+    return np.asarray(signs * np.where(signs > 0, present, absent))
+
+
 def _by_libsvm(
     labels: Floats, costs: Floats, tolerance: float, matrix: Floats
 ) -> tuple[Floats, Floats] | None:
@@ -134,8 +140,8 @@ def _by_core(
 ) -> tuple[Floats, Floats]:
     known = [np.flatnonzero(signs) for signs in labels]
     problems = [
-        (members, np.where(signs[members] > 0, present, -absent), members[:0])
-        for members, signs, (absent, present) in zip(known, labels, costs, strict=True)
+        (members, _signed_costs(signs[members], pair), members[:0])
+        for members, signs, pair in zip(known, labels, costs, strict=True)
     ]
     most_steps = max(10_000_000, 100 * len(samples))  # libsvm's own limit
     settings = _core.SvmSolverSettings(tolerance, most_steps, True, _CACHE_BYTES, _TABLE_BYTES)

@@ -100,20 +100,22 @@ void sum_panels(const Task<T>& task) {
 }
 
 // Whole squares of one vector of rows; returns the features done.
-[[gnu::flatten]] std::size_t pack_squares(const float* const* rows, std::size_t length,
-                                          float* columns) {
-  constexpr std::size_t lanes = Floats::size;
+template <class Source, class T>
+[[gnu::flatten]] std::size_t pack_squares(const Source* const* rows, std::size_t length,
+                                          T* columns) {
+  constexpr std::size_t lanes = Batch<T>::size;
   std::size_t f = 0;
-  for (; f + lanes <= length; f += lanes) {
-    Floats square[lanes];
-#pragma GCC unroll 16
-    for (std::size_t i = 0; i < lanes; ++i) square[i] = Floats::load_unaligned(rows[i] + f);
-    simd::transpose(square);
-#pragma GCC unroll 16
-    for (std::size_t i = 0; i < lanes; ++i) {
-      square[i].store_aligned(columns + (f + i) * panel_width<float>);
+  const auto read = [&](std::size_t i) {
+    if constexpr (std::is_same_v<T, float>) {
+      return Floats::load_unaligned(rows[i] + f);
+    } else {
+      return simd::load_doubles(rows[i] + f);
     }
-  }
+  };
+  const auto write = [&](std::size_t i, Batch<T> column) {
+    column.store_aligned(columns + (f + i) * panel_width<T>);
+  };
+  for (; f + lanes <= length; f += lanes) simd::transpose_between<T>(read, write);
   return f;
 }
 
@@ -126,9 +128,7 @@ void pack(const Source* const* rows, std::size_t count, std::size_t length, T* p
     for (std::size_t i = 0; i < lanes; ++i) {
       group[i] = rows[first + i < count ? first + i : count - 1];
     }
-    std::size_t f = 0;
-    if constexpr (std::is_same_v<T, float>) f = pack_squares(group, length, panel + first);
-    for (; f < length; ++f) {
+    for (std::size_t f = pack_squares(group, length, panel + first); f < length; ++f) {
 #pragma GCC unroll 16
       for (std::size_t i = 0; i < lanes; ++i) panel[f * panel_width<T> + first + i] = group[i][f];
     }

@@ -58,7 +58,8 @@ def _is_machine(svc: Any, vectors: Any, dual: Any) -> bool:
         fitting = vectors.shape == (total, svc.n_features_in_)
     return bool(
         fitting
-        and min(sizes) >= 0 < total
+        and min(sizes) >= 0
+        and total > 0
         and dual.shape == (classes - 1, total)
         and svc._intercept_.shape == (classes * (classes - 1) // 2,)
     )

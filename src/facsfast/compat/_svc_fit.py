@@ -36,9 +36,9 @@ def kernel_function(svc: Any, *, allow_single: bool) -> _core.KernelFunction:
 
 
 def is_regular(svc: Any, labels: NDArray[np.int64], weights: Floats) -> bool:
-    """False if a weight is absurd or a class has none, which libsvm answers in ways of its own."""
+    """False if a class has a negative weight or none, which libsvm answers in ways of its own."""
     class_weights = svc.class_weight_
-    if not 0 <= class_weights.min() <= class_weights.max() < np.inf:
+    if not class_weights.min() >= 0:
         return False
     if svc.C == np.inf and class_weights.min() == 0:
         return False
@@ -46,8 +46,7 @@ def is_regular(svc: Any, labels: NDArray[np.int64], weights: Floats) -> bool:
         return True
     if weights.shape != labels.shape or not weights.flags.c_contiguous:
         return False
-    weighted = np.bincount(labels[weights > 0], minlength=len(class_weights))
-    return bool(weighted.all() and np.isfinite(weights).all())
+    return bool(np.bincount(labels[weights > 0], minlength=len(class_weights)).all())
 
 
 def fit(svc: Any, X: Floats, labels: NDArray[np.int64], weights: Floats, seed: int) -> Fitted:
@@ -83,18 +82,24 @@ def fit(svc: Any, X: Floats, labels: NDArray[np.int64], weights: Floats, seed: i
             return None
         return Fitted._make((kept[support].astype(np.int32), *solution, not status, iterations))
 
+    def sample_costs() -> tuple[Floats, NDArray[np.int64]]:
+        """Each sample's C and class, which is -1 for a sample without weight."""
+        costs = (float(svc.C) * svc.class_weight_)[labels]
+        if not weights.size:
+            return costs, labels
+        return costs * np.where(weights > 0, weights, 1), np.where(weights > 0, labels, -1)
+
+    def first_costs() -> Floats:
+        costs, used = sample_costs()
+        return np.where(used == 0, costs, np.where(used == 1, -costs, 0))
+
     def by_core(kernel: _core.KernelFunction, samples: Floats) -> Fitted:
-        costs, used = (float(svc.C) * svc.class_weight_)[labels], labels
-        if weights.size:
-            costs, used = (
-                costs * np.where(weights > 0, weights, 1),
-                np.where(weights > 0, labels, -1),
-            )
+        costs, used = sample_costs()
         memory = int(min(svc.cache_size, 2**30) * 2**20)
         settings = _core.SvmSolverSettings(svc.tol, svc.max_iter, svc.shrinking, memory, memory)
         fold_seed = seed if probability else None
         return Fitted(*_core.fit_pairs(kernel, samples, classes, used, costs, settings, fold_seed))
 
-    problems = classes * (classes - 1) // 2 * (6 if probability else 1)
+    rounds = (classes - 1) * (5 if probability else 1)  # a sample is in four of five folds
     kernel = kernel_function(svc, allow_single=X.size >= _LEAST_SINGLE)
-    return _svm_route.solve(kernel, X, problems, by_libsvm, by_core)
+    return _svm_route.solve(kernel, X, rounds, first_costs, by_libsvm, by_core)

@@ -49,6 +49,17 @@ def samples_to_fit(svc: Any, X: Any, y: Any) -> tuple[Floats, NDArray[np.int64]]
     return _floats(X), labels
 
 
+def finite_weights(svc: Any, sample_weight: Any) -> Floats:
+    """Empty for equal weights. libsvm would drop a NaN's sample in silence, or never finish."""
+    weights = np.asarray([] if sample_weight is None else sample_weight, np.float64)
+    if weights.size and not np.isfinite(weights).all():
+        raise ValueError("sample_weight contains NaN or infinity")
+    by_class = svc.class_weight
+    if isinstance(by_class, dict) and not np.isfinite(np.array([*by_class.values()], float)).all():
+        raise ValueError("class_weight contains NaN or infinity")
+    return weights
+
+
 def _is_discrete(y: NDArray[Any]) -> bool:
     if y.dtype.kind == "f":
         return bool(np.abs(y).max() < 2**15 and (y == np.rint(y)).all())

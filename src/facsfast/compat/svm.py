@@ -54,8 +54,9 @@ class SVC(_Upstream):  # type: ignore[misc, valid-type]
             raise AttributeError("support_vectors_")
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        weights = _svc_input.finite_weights(self, sample_weight)
         native = self._has_native_kernel() and not self.verbose and not sparse.issparse(X)
-        if not (native and self._fit_dense(X, y, sample_weight)):
+        if not (native and self._fit_dense(X, y, weights)):
             super().fit(X, y, sample_weight)
         return self
 
@@ -90,12 +91,11 @@ class SVC(_Upstream):  # type: ignore[misc, valid-type]
         return isinstance(self.kernel, str) and self.kernel in _KERNELS
 
     @_fit_context(prefer_skip_nested_validation=True)
-    def _fit_dense(self, X: Any, y: Any, sample_weight: Any) -> bool:
+    def _fit_dense(self, X: Any, y: Any, weights: Floats) -> bool:
         """False for input that is left to upstream, mostly so that it raises its own error."""
         generator = check_random_state(self.random_state)
         self._sparse = False
         X, labels = _svc_input.samples_to_fit(self, X, y)
-        weights = np.asarray([] if sample_weight is None else sample_weight, np.float64)
         if not (_svc_fit.is_regular(self, labels, weights) and self._choose_gamma(X)):
             return False
         deprecated = self.probability != "deprecated"
