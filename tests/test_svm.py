@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 
 import facsfast
 import facsfast.svm
-from facsfast import _svm_training
+from facsfast import _core, _svm_training
 from facsfast.svm import Svm
 
 KERNELS = ["linear", "gaussian", "polynomial", "inverse_quadratic"]
@@ -167,6 +167,33 @@ sys.exit(os.wait()[1] != 0)
     def test_bad_input(self, change, message):
         with pytest.raises(ValueError, match=message):
             Svm.fit(**{"X": [[0.0], [1.0]], "y": [0, 1]} | change)
+
+
+@pytest.mark.parametrize("index", [-1, 3])
+def test_only_samples_that_exist_are_copied(index):
+    with pytest.raises(ValueError, match="indices"):
+        _core.copy_samples(np.eye(3), [0, index])
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize(("count", "features"), [(1, 1), (7, 3), (17, 65), (67, 261), (801, 9)])
+def test_kernel_matrices_and_moments_match_numpy(instruction_set, dtype, count, features):
+    X = (random_arrays((count, features))[0] + 1).astype(dtype)
+    wide, gamma = X.astype(float), 0.5 / features
+    products, squared = wide @ wide.T, cdist(wide, wide, "sqeuclidean")
+    forms = {
+        "linear": products,
+        "polynomial": (gamma * products + 0.7) ** 5,
+        "sigmoid": np.tanh(gamma * products + 0.7),
+        "gaussian": np.exp(-gamma * squared),
+        "inverse_quadratic": 0.7 / (0.7 + squared),
+        "distance": -gamma * squared,
+    }
+    for form, expected in forms.items():
+        for single, error in (False, 1e-12), (True, 2e-6):
+            matrix = _core.kernel_matrix(_core.KernelFunction(form, gamma, 0.7, 5, single), X)
+            np.testing.assert_allclose(matrix, expected, rtol=error, atol=1e-13)
+    np.testing.assert_allclose(_core.feature_moments(X), [wide.mean(0), wide.var(0)], atol=1e-12)
 
 
 def test_a_linear_machine_collapses():

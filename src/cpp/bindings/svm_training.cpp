@@ -44,6 +44,15 @@ std::tuple<Array<double>, Array<double>> moments_of(py::handle samples_in) {
   return {means, variances};
 }
 
+py::array chosen_from(py::handle samples_in, py::handle indices_in) {
+  const Samples samples(samples_in, "X");
+  const auto indices = input<std::int64_t>(indices_in, "indices", {any_length});
+  py::array chosen(samples.owner.dtype(), Shape{indices.size(), samples.owner.shape(1)});
+  void* target = chosen.mutable_data();
+  without_gil([&] { copy_samples(samples.matrix, view(indices), target); });
+  return chosen;
+}
+
 bool is_finite(py::handle samples_in) {
   const Samples samples(samples_in, "X");
   return without_gil([&] { return all_finite(samples.matrix); });
@@ -86,6 +95,7 @@ void bind_svm_training(py::module_& module) {
            py::arg("most_iterations"), py::arg("shrinking"), py::arg("cache_bytes"),
            py::arg("table_bytes"));
   module.def("kernel_matrix", &matrix_of, py::arg("kernel"), py::arg("X"));
+  module.def("copy_samples", &chosen_from, py::arg("X"), py::arg("indices"));
   module.def("all_samples_finite", &is_finite, py::arg("X"));
   module.def("feature_moments", &moments_of, py::arg("X"));
   module.def("solve_svms", &solve, py::arg("kernel"), py::arg("X"), py::arg("problems"),

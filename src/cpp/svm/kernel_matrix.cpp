@@ -1,11 +1,10 @@
-// The whole kernel matrix of one set of samples, and the moments that scale a kernel to them.
+// The whole kernel matrix of one set of samples.
 #include <algorithm>
 #include <cmath>
 #include <limits>
 #include <vector>
 
 #include "facsfast/svm_kernel.hpp"
-#include "kernels/finite.hpp"
 #include "runtime/checks.hpp"
 #include "runtime/parallel.hpp"
 #include "svm/kernel_block.hpp"
@@ -73,29 +72,6 @@ void kernel_matrix(const KernelFunction& kernel, SampleMatrix samples, std::span
 
 void kernel_matrix(const KernelFunction& kernel, SampleMatrix samples, float* matrix) {
   tabulate(kernel, samples, matrix);
-}
-
-bool all_finite(SampleMatrix samples) {
-  return samples.visit([&]<class T>(const T* data) {
-    return of_type<T>(active<FiniteKernels>())(data, samples.count * samples.features);
-  });
-}
-
-void feature_moments(SampleMatrix samples, std::span<double> means, std::span<double> variances) {
-  require(samples.count > 0, "samples must not be empty");
-  require_size(means.size(), samples.features, "means");
-  require_size(variances.size(), samples.features, "variances");
-  constexpr std::size_t width = 4096;
-  const std::size_t features = samples.features, strips = (features + width - 1) / width;
-  const int threads = threads_for(strips, 0.15 * static_cast<double>(samples.count * features));
-  samples.visit([&]<class T>(const T* data) {
-    parallel_for(strips, threads, [&](std::size_t strip, std::size_t) {
-      const std::size_t first = strip * width;
-      of_type<T>(active<SvmRowKernels>())
-          .moments(data + first, samples.count, features, std::min(width, features - first),
-                   &means[first], &variances[first]);
-    });
-  });
 }
 
 }  // namespace facsfast

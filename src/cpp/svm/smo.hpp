@@ -42,6 +42,12 @@ class Smo {
     bool may_fall() const { return sign > 0 ? !at_zero() : !at_cost(); }
   };
 
+  struct WeightedRow {
+    std::int64_t sample;
+    double weight;
+    const float* values = nullptr;  // if they are at hand
+  };
+
   // smo.cpp
   void start(const SvmProblem& problem);
   std::size_t choose_faller();
@@ -58,8 +64,7 @@ class Smo {
   // smo_rows.cpp
   const float* row(std::size_t sample, std::size_t length);
   void guess_rows(std::size_t count);
-  void add_rows(std::span<const std::int64_t> rows, std::span<const double> weights,
-                std::size_t begin, double* sums);
+  void add_rows(std::span<WeightedRow> rows, std::size_t begin, double* sums);
   std::vector<double> margins_of(const SvmProblem& problem, const SvmSolution& solution);
 
   const SmoKernels& kernels_ = active<SmoKernels>();

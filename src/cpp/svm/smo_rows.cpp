@@ -54,34 +54,40 @@ void Smo::guess_rows(std::size_t count) {
   }
 }
 
-// sums[c] += weights[r] * K(rows[r], member c) for the members from `begin`, storing no row.
-void Smo::add_rows(std::span<const std::int64_t> rows, std::span<const double> weights,
-                   std::size_t begin, double* sums) {
+// sums[c] += weight * K(sample, member c) for the members from `begin`, storing no row. Rows are
+// added in order, so that the sums do not depend on which of them were at hand.
+void Smo::add_rows(std::span<WeightedRow> rows, std::size_t begin, double* sums) {
   const std::size_t end = columns_.members().size();
   const std::size_t most = columns_.favours_batches() ? KernelColumns::most_rows : 1;
   float* memory = passing_rows_.reserve(most * end);
+  std::array<std::int64_t, KernelColumns::most_rows> samples{};
   std::array<float*, KernelColumns::most_rows> out{};
-  for (std::size_t r = 0; r < most; ++r) out[r] = memory + r * end;
-  for (std::size_t first = 0; first < rows.size(); first += most) {
-    const std::size_t count = std::min(most, rows.size() - first);
-    columns_.fill(rows.subspan(first, count), begin, end, out.data());
-    for (std::size_t r = 0; r < count; ++r) {
-      kernels_.add_row(out[r] + begin, weights[first + r], end - begin, sums + begin);
+  while (!rows.empty()) {
+    std::size_t taken = 0, missing = 0;
+    for (; taken < rows.size() && missing < most; ++taken) {
+      if (rows[taken].values != nullptr) continue;
+      samples[missing] = rows[taken].sample;
+      rows[taken].values = out[missing] = memory + missing * end;
+      ++missing;
     }
+    if (missing > 0) columns_.fill({samples.data(), missing}, begin, end, out.data());
+    for (const WeightedRow& row : rows.first(taken)) {
+      kernels_.add_row(row.values + begin, row.weight, end - begin, sums + begin);
+    }
+    rows = rows.subspan(taken);
   }
 }
 
 std::vector<double> Smo::margins_of(const SvmProblem& problem, const SvmSolution& solution) {
-  std::vector<double> margins(problem.held_out.size(), solution.intercept), weights;
+  std::vector<double> margins(problem.held_out.size(), solution.intercept);
   if (margins.empty()) return margins;
-  std::vector<std::int64_t> support;
+  std::vector<WeightedRow> support;
   for (std::size_t i = 0; i < problem.members.size(); ++i) {
-    if (solution.coefficients[i] == 0) continue;
-    support.push_back(problem.members[i]);
-    weights.push_back(solution.coefficients[i]);
+    const double coefficient = solution.coefficients[i];
+    if (coefficient != 0) support.push_back({problem.members[i], coefficient});
   }
   columns_.assign(problem.held_out);
-  add_rows(support, weights, 0, margins.data());
+  add_rows(support, 0, margins.data());
   return margins;
 }
 

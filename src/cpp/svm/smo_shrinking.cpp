@@ -47,27 +47,13 @@ void Smo::restore_all() {
   for (std::size_t i = active_; i < count; ++i) {
     residuals_[i] = variables_[i].sign - bound_margins_[i];
   }
-  std::vector<std::int64_t> rows;
-  std::vector<double> weights;
-  const auto add_waiting = [&] {
-    add_rows(rows, weights, active_, residuals_.data());
-    rows.clear();
-    weights.clear();
-  };
+  std::vector<WeightedRow> rows;
   for (std::size_t i = 0; i < active_; ++i) {
     if (!variables_[i].is_free()) continue;
     const double weight = -variables_[i].sign * variables_[i].alpha;
-    const float* stored = cache_.find(i, count);
-    // Rows must be added in order, so a stored row would cut short the batch that waits.
-    if (stored != nullptr && (rows.size() % panel_tile_rows == 0 || !columns_.favours_batches())) {
-      add_waiting();
-      kernels_.add_row(stored + active_, weight, count - active_, &residuals_[active_]);
-    } else {
-      rows.push_back(columns_.members()[i]);
-      weights.push_back(weight);
-    }
+    rows.push_back({columns_.members()[i], weight, cache_.find(i, count)});
   }
-  add_waiting();
+  add_rows(rows, active_, residuals_.data());
   set_active(count);
 }
 

@@ -143,7 +143,7 @@ class SVC(_Upstream):  # type: ignore[misc, valid-type]
     def _stored_vectors(self, X: Floats, support: NDArray[np.int32]) -> Floats | HeldVectors:
         if self.kernel == "precomputed":
             return np.empty((0, 0))
-        vectors = X.take(support, axis=0)
+        vectors: Floats = _core.copy_samples(X, support)
         if vectors.size >= _LEAST_HELD and (vectors.dtype == np.float32 or self.kernel == "linear"):
             return HeldVectors(vectors)
         return vectors.astype(np.float64, copy=False)

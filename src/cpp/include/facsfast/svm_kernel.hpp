@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 
 namespace facsfast {
@@ -52,6 +53,9 @@ struct KernelFunction {
 
 // matrix: count x count. Throws std::overflow_error if a value is not finite in float32.
 void kernel_matrix(const KernelFunction& kernel, SampleMatrix samples, std::span<double> matrix);
+
+// chosen: indices x features, of the samples' type. Threads share the cost of its fresh pages.
+void copy_samples(SampleMatrix samples, std::span<const std::int64_t> indices, void* chosen);
 
 bool all_finite(SampleMatrix samples);
 
