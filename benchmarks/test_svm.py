@@ -75,6 +75,7 @@ def test_fit_frames(race, peer):
         {peer: lambda: peer_machine(peer).fit(X, y)},
         machines_agree_on(new[:8]),
         floor=FLOORS[peer]["fit"],
+        large=True,
         work=sums(FRAMES * (FRAMES + 1) / 2, X, FRAMES),
     )
 
@@ -117,6 +118,7 @@ def test_decide_frames(race, peer, job, count):
         (1_201, 17, 60, 5, "f4", {}),
         *[(2_003, 53, 2, 2, "f8", {"kernel": kernel}) for kernel in ("linear", "poly", "sigmoid")],
         (3_001, 20, 2, 3, "f8", {}),
+        (3_001, 200, 2, 3, "f8", {}),
         (3_001, 200, 2, 3, "f4", {}),
         (20_000, 10, 2, 3, "f8", {}),
         (20_000, 500, 2, 5, "f4", {}),
@@ -134,6 +136,21 @@ def test_fit(race, count, features, classes, gap, dtype, options):
         machines_agree_on(new),
         large=X.size >= 10**7,
         work=sums(vectors * (count - vectors / 2), X, count),
+    )
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_fit_with_few_vectors(race, dtype):
+    X, y, new = problem(1_009, 3)
+    spread = np.random.default_rng(0).standard_normal((3, 2_003))
+    X, new = (X @ spread).astype(dtype), (new @ spread).astype(dtype)
+    vectors = len(SVC().fit(X, y).support_)
+    race(
+        f"SVC fit, {describe(X, 2, {})}, of rank 3",
+        lambda: SVC().fit(X, y),
+        {"scikit-learn": lambda: Upstream().fit(X, y)},
+        machines_agree_on(new),
+        work=sums(vectors * len(X), X, len(X)),
     )
 
 
