@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 
 import facsfast
 import facsfast.svm
-from facsfast import _svm_route, _svm_training
+from facsfast import _core, _svm_training
 from facsfast.svm import Svm
 
 KERNELS = ["linear", "gaussian", "polynomial", "inverse_quadratic"]
@@ -17,11 +17,6 @@ KERNELS = ["linear", "gaussian", "polynomial", "inverse_quadratic"]
 @pytest.fixture
 def svmutil():
     return pytest.importorskip("libsvm.svmutil")
-
-
-@pytest.fixture(params=["libsvm", "core"])
-def solver(request, monkeypatch):
-    monkeypatch.setattr(_svm_route, "suits_libsvm", lambda *_: request.param == "libsvm")
 
 
 def kernel_matrix(svm, X, vectors):
@@ -73,7 +68,7 @@ def test_an_offset_costs_distances_no_precision(instruction_set, kernel):
 
 @pytest.mark.parametrize("kernel", KERNELS)
 @pytest.mark.parametrize("class_weight", [None, "balanced"])
-def test_fit_matches_libsvm(svmutil, solver, kernel, class_weight):
+def test_fit_matches_libsvm(svmutil, svm_solver, kernel, class_weight):
     X, y = two_classes()
     svm = Svm.fit(X, y, kernel, 2.0, class_weight, tolerance=1e-6)
     kind = {"linear": 0, "polynomial": 1, "gaussian": 2, "inverse_quadratic": 4}[kernel]
@@ -89,7 +84,7 @@ def test_fit_matches_libsvm(svmutil, solver, kernel, class_weight):
     np.testing.assert_allclose(svm.decision_function(X), expected, atol=1e-3)
 
 
-@pytest.mark.usefixtures("svmutil", "solver")
+@pytest.mark.usefixtures("svmutil", "svm_solver")
 class TestFit:
     @pytest.mark.parametrize("kernel", KERNELS)
     def test_outputs_are_trained_on_their_known_labels(self, kernel):
@@ -129,6 +124,7 @@ class TestFit:
         margins = Svm.fit(X, y, kernel, tolerance=1e-6).decision_function(X)
         np.testing.assert_allclose(margins, expected, atol=1e-3)
 
+    @pytest.mark.whole_program
     def test_is_quiet_lazy_and_survives_a_fork(self):
         script = """
 import os, signal, sys
@@ -171,6 +167,33 @@ sys.exit(os.wait()[1] != 0)
     def test_bad_input(self, change, message):
         with pytest.raises(ValueError, match=message):
             Svm.fit(**{"X": [[0.0], [1.0]], "y": [0, 1]} | change)
+
+
+@pytest.mark.parametrize("index", [-1, 3])
+def test_only_samples_that_exist_are_copied(index):
+    with pytest.raises(ValueError, match="indices"):
+        _core.copy_samples(np.eye(3), [0, index])
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize(("count", "features"), [(1, 1), (7, 3), (17, 65), (67, 261), (801, 9)])
+def test_kernel_matrices_and_moments_match_numpy(instruction_set, dtype, count, features):
+    X = (random_arrays((count, features))[0] + 1).astype(dtype)
+    wide, gamma = X.astype(float), 0.5 / features
+    products, squared = wide @ wide.T, cdist(wide, wide, "sqeuclidean")
+    forms = {
+        "linear": products,
+        "polynomial": (gamma * products + 0.7) ** 5,
+        "sigmoid": np.tanh(gamma * products + 0.7),
+        "gaussian": np.exp(-gamma * squared),
+        "inverse_quadratic": 0.7 / (0.7 + squared),
+        "distance": -gamma * squared,
+    }
+    for form, expected in forms.items():
+        for single, error in (False, 1e-12), (True, 2e-6):
+            matrix = _core.kernel_matrix(_core.KernelFunction(form, gamma, 0.7, 5, single), X)
+            np.testing.assert_allclose(matrix, expected, rtol=error, atol=1e-13)
+    np.testing.assert_allclose(_core.feature_moments(X), [wide.mean(0), wide.var(0)], atol=1e-12)
 
 
 def test_a_linear_machine_collapses():

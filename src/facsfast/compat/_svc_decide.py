@@ -19,7 +19,9 @@ _BLOCK = 2**16  # elements converted to float64 at a time
 _LONGEST_SINGLE = 300
 
 
-def margin_function(svc: Any, vectors: Any, dual: Any, count: int) -> Callable[[Floats], Floats] | None:
+def margin_function(
+    svc: Any, vectors: Any, dual: Any, count: int
+) -> Callable[[Floats], Floats] | None:
     """For `count` samples in all. None if the attributes do not describe a machine."""
     held = vectors if isinstance(vectors, HeldVectors) else None
     many = count > _core.FEW_SVM_SAMPLES
@@ -56,7 +58,8 @@ def _is_machine(svc: Any, vectors: Any, dual: Any) -> bool:
         fitting = vectors.shape == (total, svc.n_features_in_)
     return bool(
         fitting
-        and min(sizes) >= 0 < total
+        and min(sizes) >= 0
+        and total > 0
         and dual.shape == (classes - 1, total)
         and svc._intercept_.shape == (classes * (classes - 1) // 2,)
     )

@@ -54,8 +54,9 @@ class SVC(_Upstream):  # type: ignore[misc, valid-type]
             raise AttributeError("support_vectors_")
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        weights = _svc_input.finite_weights(self, sample_weight)
         native = self._has_native_kernel() and not self.verbose and not sparse.issparse(X)
-        if not (native and self._fit_dense(X, y, sample_weight)):
+        if not (native and self._fit_dense(X, y, weights)):
             super().fit(X, y, sample_weight)
         return self
 
@@ -90,12 +91,11 @@ class SVC(_Upstream):  # type: ignore[misc, valid-type]
         return isinstance(self.kernel, str) and self.kernel in _KERNELS
 
     @_fit_context(prefer_skip_nested_validation=True)
-    def _fit_dense(self, X: Any, y: Any, sample_weight: Any) -> bool:
+    def _fit_dense(self, X: Any, y: Any, weights: Floats) -> bool:
         """False for input that is left to upstream, mostly so that it raises its own error."""
         generator = check_random_state(self.random_state)
         self._sparse = False
         X, labels = _svc_input.samples_to_fit(self, X, y)
-        weights = np.asarray([] if sample_weight is None else sample_weight, np.float64)
         if not (_svc_fit.is_regular(self, labels, weights) and self._choose_gamma(X)):
             return False
         deprecated = self.probability != "deprecated"
@@ -143,7 +143,7 @@ class SVC(_Upstream):  # type: ignore[misc, valid-type]
     def _stored_vectors(self, X: Floats, support: NDArray[np.int32]) -> Floats | HeldVectors:
         if self.kernel == "precomputed":
             return np.empty((0, 0))
-        vectors = X.take(support, axis=0)
+        vectors: Floats = _core.copy_samples(X, support)
         if vectors.size >= _LEAST_HELD and (vectors.dtype == np.float32 or self.kernel == "linear"):
             return HeldVectors(vectors)
         return vectors.astype(np.float64, copy=False)
@@ -183,7 +183,9 @@ class SVC(_Upstream):  # type: ignore[misc, valid-type]
             return None
         vectors, dual = vars(self).get("support_vectors_"), self._dual_coef_
         if self._sparse:
-            if not (hasattr(X, "shape") and X.shape and _svc_input.is_nearly_dense(vectors, X.shape[0])):
+            if not (
+                hasattr(X, "shape") and X.shape and _svc_input.is_nearly_dense(vectors, X.shape[0])
+            ):
                 return None
             X = self._validate_for_predict(X)
             vectors, dual = vectors.toarray(), dual.toarray()
@@ -198,7 +200,9 @@ class SVC(_Upstream):  # type: ignore[misc, valid-type]
             if margins_of is None:
                 return None
             blocks = [X] if count <= step else (X[i : i + step] for i in range(0, count, step))
-            parts = [finish(margins_of(x.toarray() if self._sparse else x), classes) for x in blocks]
+            parts = [
+                finish(margins_of(x.toarray() if self._sparse else x), classes) for x in blocks
+            ]
         except OverflowError:
             return None
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
