@@ -133,7 +133,7 @@ def bank_by_products(bank: GaborBank, image: Array, stride: int) -> Call:
 
 def filter_by_opencv(image: Array, kernel: Array) -> Call:
     """`filter2D` correlates, and its BORDER_REFLECT is ndimage's "reflect"."""
-    single = image.dtype == np.float32
+    single = image.dtype != np.float64
     dtype, depth = (np.float32, cv2.CV_32F) if single else (np.float64, cv2.CV_64F)
     parts = [np.ascontiguousarray(part[::-1, ::-1], dtype) for part in (kernel.real, kernel.imag)]
 
@@ -146,7 +146,8 @@ def filter_by_opencv(image: Array, kernel: Array) -> Call:
 
 
 def filter_by_fftconvolve(image: Array, kernel: Array) -> Call:
-    kernel = kernel.astype(np.complex64 if image.dtype == np.float32 else np.complex128)
+    kernel = kernel.astype(np.complex128 if image.dtype == np.float64 else np.complex64)
+    image = image.astype(kernel.real.dtype)
     margins = [(side // 2, side // 2) for side in kernel.shape]
 
     def call() -> list[Array]:

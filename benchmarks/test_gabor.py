@@ -37,7 +37,7 @@ def maps_agree(ours, theirs):
 
 def parts_agree(ours, theirs):
     for own, other in zip(ours, theirs, strict=True):
-        np.testing.assert_allclose(own, other, 0, 1e-3 if own.dtype == np.float32 else 1e-9)
+        np.testing.assert_allclose(own, other, 0, 1e-9 if other.dtype == np.float64 else 1e-3)
 
 
 def fft_operations(length):

@@ -4,17 +4,10 @@
 
 #include <string>
 
-#include "bindings/arrays.hpp"
+#include "bindings/conversions.hpp"
 
 namespace facsfast::bindings {
 namespace {
-
-GaborMethod method_named(const std::string& name) {
-  if (name == "auto") return GaborMethod::automatic;
-  if (name == "fft") return GaborMethod::fft;
-  if (name == "separable") return GaborMethod::separable;
-  throw py::value_error("method must be 'auto', 'fft' or 'separable', not '" + name + "'");
-}
 
 // A negative number becomes one too large, which the core refuses by name.
 std::size_t as_size(py::ssize_t value) { return static_cast<std::size_t>(value); }
@@ -29,7 +22,7 @@ GaborBank make_bank(py::ssize_t rows, py::ssize_t columns, py::handle wavelength
                                .orientations = as_size(orientations),
                                .stride = as_size(stride),
                                .envelope = envelope,
-                               .method = method_named(method)};
+                               .method = named<GaborMethod>(method, "method", {"auto", "fft", "separable"})};
   return without_gil([&] { return GaborBank(settings); });
 }
 

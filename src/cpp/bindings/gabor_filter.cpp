@@ -6,26 +6,10 @@
 #include <string>
 #include <tuple>
 
-#include "bindings/arrays.hpp"
+#include "bindings/conversions.hpp"
 
 namespace facsfast::bindings {
 namespace {
-
-Border border_named(const std::string& name) {
-  if (name == "symmetric") return Border::symmetric;
-  if (name == "reflected") return Border::reflected;
-  if (name == "wrapped") return Border::wrapped;
-  if (name == "nearest") return Border::nearest;
-  if (name == "constant") return Border::constant;
-  throw py::value_error("border '" + name + "' is not known");
-}
-
-ResponseMethod method_named(const std::string& name) {
-  if (name == "auto") return ResponseMethod::automatic;
-  if (name == "direct") return ResponseMethod::direct;
-  if (name == "fft") return ResponseMethod::fft;
-  throw py::value_error("method must be 'auto', 'direct' or 'fft', not '" + name + "'");
-}
 
 template <class T>
 bool holds(const py::array& array) {
@@ -76,8 +60,9 @@ Parts response(py::handle image, const std::string& border, double fill, double 
   const Pixels pixels(image, border, fill);
   const GaborFilter filter{radians_per_pixel, angle,           phase,      gain,
                            variance_along,    variance_across, row_radius, column_radius};
-  return holds<float>(pixels.array) ? response_in<float>(pixels, filter, method_named(method))
-                                    : response_in<double>(pixels, filter, method_named(method));
+  const auto chosen = named<ResponseMethod>(method, "method", {"auto", "direct", "fft"});
+  return holds<float>(pixels.array) ? response_in<float>(pixels, filter, chosen)
+                                    : response_in<double>(pixels, filter, chosen);
 }
 
 template <class T>

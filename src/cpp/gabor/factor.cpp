@@ -5,6 +5,16 @@
 #include "kernels/gabor_tile.hpp"
 
 namespace facsfast::gabor {
+namespace {
+
+// The distance at which an axis repeats beyond its borders; 0 if it does not.
+std::ptrdiff_t period(Border border, std::size_t size) {
+  if (border == Border::symmetric) return signed_size(2 * size);
+  if (border == Border::reflect) return size > 1 ? signed_size(2 * size - 2) : 1;
+  return border == Border::wrap ? signed_size(size) : 0;
+}
+
+}  // namespace
 
 Factor gaussian_wave(double variance, double radians_per_pixel, std::size_t radius) {
   Factor taps(radius + 1);

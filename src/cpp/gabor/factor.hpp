@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "facsfast/gabor_filter.hpp"
+#include "facsfast/border.hpp"
 
 namespace facsfast::gabor {
 

@@ -50,7 +50,7 @@ struct Cover {
 };
 
 Cover cheapest_cover(std::size_t pixels, std::size_t stride, std::size_t radius, std::size_t unit) {
-  const std::size_t longest = std::max<std::size_t>(knob("LONG", 384), 6 * radius);
+  const std::size_t longest = std::max<std::size_t>(384, 6 * radius);
   Cover best{};
   double least = std::numeric_limits<double>::infinity();
   for (const Factorisation& factors : factorisations()) {
@@ -71,7 +71,7 @@ struct Covers {
 
 // See FftTile::waiting.
 bool maps_wait(const Layout& layout) {
-  return layout.output_rows * layout.output_columns > knob("WAIT", 40'000);
+  return layout.output_rows * layout.output_columns > 40'000;
 }
 
 // The arrays behind a CosineAxis, and the responses of filters along it.
@@ -79,34 +79,39 @@ template <class T>
 class CosineTransform {
  public:
   explicit CosineTransform(const Factorisation& factors)
-      : transform_(factors), roots_(roots_of_unity(4 * factors.length)) {
+      : transform_(factors, SampleOrder::any), roots_(roots_of_unity(4 * factors.length)) {
     const std::size_t length = factors.length;
-    std::vector<std::size_t> places(length);
-    for (std::size_t i = 0; i < length; ++i) places[transform_.frequency_at(i)] = i;
+    std::vector<std::size_t> place_of_frequency(length);
+    for (std::size_t i = 0; i < length; ++i) place_of_frequency[transform_.frequency_at(i)] = i;
     for (std::size_t i = 0; i < length; ++i) {
       const std::size_t frequency = transform_.frequency_at(i);
-      partners_.push_back(places[(length - frequency) % length]);
-      turns_.push_back(static_cast<T>(roots_[frequency].real()));
-      turns_.push_back(static_cast<T>(-roots_[frequency].imag()));
+      partners_.push_back(place_of_frequency[(length - frequency) % length]);
+      turns_.push_back(static_cast<T>(roots_[frequency].real() / 2));
+      turns_.push_back(static_cast<T>(-roots_[frequency].imag() / 2));
+      // The FFT's signal holds the even positions, and then the odd ones backwards.
+      places_.push_back(transform_.place_of(i % 2 == 0 ? i / 2 : length - 1 - i / 2));
     }
   }
 
   CosineAxis<T> axis(std::size_t first_output) const {
-    return {transform_.stages(), partners_.data(), turns_.data(), first_output};
+    return {transform_.stages(), places_.data(), partners_.data(), turns_.data(), first_output};
   }
 
-  // Appends what fft::CosineFilter calls the responses, over the length.
-  void append_responses(const Factor& factor, std::vector<T>& responses) const {
+  // Appends what fft::CosineFilter calls the weights, over the length.
+  void append_weights(const Factor& factor, std::vector<T>& weights) const {
     const std::size_t length = transform_.length();
     for (std::size_t i = 0; i < length; ++i) {
       const std::size_t frequency = transform_.frequency_at(i);
-      responses.push_back(response(factor, frequency));
-      responses.push_back(frequency == 0 ? 0 : response(factor, frequency + length));
+      const std::complex<double> turn = std::conj(roots_[frequency]);
+      const double far = frequency == 0 ? 0 : response(factor, frequency + length);
+      weights.push_back(static_cast<T>(response(factor, frequency) * turn.real()));
+      weights.push_back(static_cast<T>(far * turn.real()));
+      weights.push_back(static_cast<T>(turn.imag() / turn.real()));
     }
   }
 
  private:
-  T response(const Factor& factor, std::size_t half_cycles) const {
+  double response(const Factor& factor, std::size_t half_cycles) const {
     double sum = -factor[0].real();
     std::size_t k = 0;
     for (const std::complex<double> tap : factor) {
@@ -114,12 +119,12 @@ class CosineTransform {
       k += 2 * half_cycles;
       if (k >= roots_.size()) k -= roots_.size();
     }
-    return static_cast<T>(sum / static_cast<double>(transform_.length()));
+    return sum / static_cast<double>(transform_.length());
   }
 
   Transform<T> transform_;
   std::vector<std::complex<double>> roots_;
-  std::vector<std::size_t> partners_;
+  std::vector<std::size_t> places_, partners_;
   std::vector<T> turns_;
 };
 
@@ -136,8 +141,8 @@ class FftFilter final : public TiledFilter {
     for (const std::size_t index : scales) {
       Scale& scale = scales_.emplace_back(Scale{index, {}, {}, {}});
       for (std::size_t orientation = 0; orientation <= layout.orientations; ++orientation) {
-        down_.append_responses(bank[index].vertical(orientation), scale.down);
-        across_.append_responses(bank[index].horizontal(orientation), scale.across);
+        down_.append_weights(bank[index].vertical(orientation), scale.down);
+        across_.append_weights(bank[index].horizontal(orientation), scale.across);
         scale.mean_responses.push_back(static_cast<T>(bank[index].mean_response(orientation)));
       }
     }
@@ -145,10 +150,10 @@ class FftFilter final : public TiledFilter {
     const std::size_t width = padded<T>(covers_.columns.length());
     cosines_at_ = scratch_.add(height * width);
     plane_at_ = scratch_.add(2 * height * width);
-    const std::size_t kept = covers_.rows.tiling.size * padded<T>(covers_.columns.tiling.size);
-    blur_at_ = scratch_.add(kept);
-    waiting_at_ = scratch_.add(maps_wait(layout) ? 2 * kept : 0);
-    signal_at_ = scratch_.add(std::max(height, width) * 2 * padded<T>(1));
+    const std::size_t kept = padded<T>(covers_.columns.tiling.size);
+    blur_at_ = scratch_.add(covers_.rows.tiling.size * kept);
+    waiting_at_ = scratch_.add(maps_wait(layout) ? 2 * covers_.rows.tiling.size * kept : 0);
+    signal_at_ = scratch_.add(std::max(height, width) * 4 * padded<T>(1));
   }
 
   std::size_t tasks() const override {
@@ -208,8 +213,9 @@ double fft_cost(const Layout& layout, const Filters& filters) {
   };
   const std::size_t transposed = kept * strips(covers.rows) * lanes * (2 * planes - 1);
   const std::size_t outputs = kept * layout.output_rows * count;
-  return covers.columns.cost() * static_cast<double>(strips(covers.rows) * (planes + 1)) +
-         covers.rows.cost() * static_cast<double>(strips(covers.columns) + kept * (count + 1)) +
+  // The forward transforms and the envelope's are real, and take two strips at once.
+  return covers.columns.cost() * static_cast<double>(strips(covers.rows) * planes) +
+         covers.rows.cost() / 2 * static_cast<double>(strips(covers.columns) + kept * (2 * count + 1)) +
          static_cast<double>(transposed) +
          (per_output + (maps_wait(layout) ? per_waiting : 0)) * static_cast<double>(outputs);
 }

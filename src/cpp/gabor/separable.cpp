@@ -1,7 +1,6 @@
 #include "gabor/separable.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <vector>
 
 #include "kernels/gabor_separable.hpp"
@@ -22,8 +21,8 @@ Lines lines_under(Range outputs, std::size_t stride, std::size_t radius) {
 // narrow enough that the planes stay in the second-level cache.
 struct Tilings {
   Tilings(const Layout& layout, std::size_t vertical_radius) {
-    const std::size_t plane_cells = knob("CELLS", 12'288);
-    const std::size_t tallest = std::max<std::size_t>(knob("TALL", 256), 12 * vertical_radius);
+    constexpr std::size_t plane_cells = 12'288;
+    const std::size_t tallest = std::max<std::size_t>(256, 12 * vertical_radius);
     rows = Tiling::even(layout.output_rows, divide_up(tallest, layout.stride), 4);
     const std::size_t lines = lines_under(rows[0], layout.stride, vertical_radius).count;
     const std::size_t vectors = std::clamp<std::size_t>(plane_cells / lines / lanes, 1, 16);

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdlib>
 
 #include "facsfast/aligned.hpp"
 #include "kernels/gabor_tile.hpp"

@@ -22,8 +22,10 @@ std::vector<Factorisation> find_factorisations(std::size_t longest) {
     }
   }
   std::erase_if(found, [](const Factorisation& factors) { return factors.radices.size() < 2; });
-  // Large radices go last, where a stage has no twiddles.
-  for (Factorisation& factors : found) std::ranges::sort(factors.radices);
+  // The radices that need most registers go last, where a stage has no twiddles.
+  for (Factorisation& factors : found) {
+    std::ranges::sort(factors.radices, {}, [](std::size_t radix) { return std::pair(radix == 11, radix); });
+  }
   std::ranges::sort(found, {}, &Factorisation::length);
   return found;
 }
@@ -59,7 +61,7 @@ std::vector<std::complex<double>> roots_of_unity(std::size_t count) {
 }
 
 template <class T>
-Transform<T>::Transform(const Factorisation& factors) : length_(factors.length) {
+Transform<T>::Transform(const Factorisation& factors, SampleOrder order) : length_(factors.length), coprime_(order == SampleOrder::any && factors.coprime()) {
   const std::vector<std::complex<double>> roots = roots_of_unity(length_);
   twiddles_.resize(2 * (length_ - 1));  // the stages' gap * (radix - 1) sum to length - 1
   T* twiddle = twiddles_.data();
@@ -69,7 +71,7 @@ Transform<T>::Transform(const Factorisation& factors) : length_(factors.length) 
     stages_.push_back({radix, gap, twiddle});
     for (std::size_t offset = 0; offset < gap; ++offset) {
       for (std::size_t output = 1; output < radix; ++output) {
-        const std::complex<double> root = roots[offset * output * blocks];
+        const std::complex<double> root = roots[coprime_ && blocks == 1 ? 0 : offset * output * blocks];
         *twiddle++ = static_cast<T>(root.real());
         *twiddle++ = static_cast<T>(root.imag());
       }
@@ -79,14 +81,20 @@ Transform<T>::Transform(const Factorisation& factors) : length_(factors.length) 
 }
 
 template <class T>
+std::size_t Transform<T>::place_of(std::size_t sample) const {
+  const fft::Stage<T>& first = stages_[0];
+  return coprime_ ? sample % first.radix * first.gap + sample % first.gap : sample;
+}
+
+template <class T>
 std::size_t Transform<T>::frequency_at(std::size_t place) const {
   std::size_t frequency = 0, weight = 1;
   for (const fft::Stage<T>& stage : stages_) {
-    frequency += place / stage.gap * weight;
+    frequency += place / stage.gap * (coprime_ && weight == 1 ? stage.gap : weight);
     place %= stage.gap;
     weight *= stage.radix;
   }
-  return frequency;
+  return frequency % length_;
 }
 
 template class Transform<float>;

@@ -15,7 +15,7 @@ template <std::size_t Index = 0, class Body>
 }
 
 // Any stage but the last, whose twiddles are all 1.
-template <std::size_t Radix, bool Inverse, class T>
+template <std::size_t Radix, bool Inverse, bool Twiddled, class T>
 [[gnu::noinline, gnu::flatten]] void outer_stage(const Stage<T>& stage, std::size_t length,
                                                  T* signal) {
   constexpr std::size_t sample = Complex<T>::size;
@@ -25,7 +25,7 @@ template <std::size_t Radix, bool Inverse, class T>
     for (std::size_t at = block; at < block + gap; ++at, twiddle += 2 * (Radix - 1)) {
       T* first = signal + at * sample;
       const auto turn = [&](std::size_t i, const Complex<T>& value) {
-        return i == 0 ? value : value.times(twiddle[2 * i - 2], twiddle[2 * i - 1]);
+        return i == 0 || !Twiddled ? value : value.times(twiddle[2 * i - 2], twiddle[2 * i - 1]);
       };
       butterfly<T, Radix>(
           [&](std::size_t i) {
@@ -41,8 +41,9 @@ template <std::size_t Radix, bool Inverse, class T>
 
 // The last stage, with which the inverse starts, on source(first) ... source(end - 1).
 template <std::size_t Radix, bool Inverse, class T, class Source>
-[[gnu::noinline, gnu::flatten]] void inner_stage(const Source source, std::size_t first,
-                                                 std::size_t end, T* signal) {
+[[gnu::noinline, gnu::flatten]] void inner_stage(const Source& given, std::size_t first,
+ std::size_t end, T* signal) {
+  const Source source = given;  // a copy, which no store can change
   for (; first < end; first += Radix) {
     butterfly<T, Radix>(
         [&](std::size_t i) { return Inverse ? source(first + i).swapped() : source(first + i); },
@@ -52,10 +53,10 @@ template <std::size_t Radix, bool Inverse, class T, class Source>
   }
 }
 
-template <bool Inverse, class T>
+template <bool Inverse, bool Twiddled = true, class T>
 void run_outer(const Stage<T>& stage, std::size_t length, T* signal) {
   with_radix(stage.radix,
-             [&]<std::size_t Radix>() { outer_stage<Radix, Inverse>(stage, length, signal); });
+             [&]<std::size_t Radix>() { outer_stage<Radix, Inverse, Twiddled>(stage, length, signal); });
 }
 
 // Stage 0 splits the signal into parts, and each goes through the other stages while in cache.
@@ -75,7 +76,10 @@ void transform(const Stages<T>& plan, const Source& source, T* signal) {
       for (std::size_t i = last - 1; i > 0; --i) run_outer<true>(plan.stages[i], part, samples);
     }
   }
-  if constexpr (Inverse) run_outer<true>(plan.stages[0], plan.length, signal);
+  if constexpr (Inverse) {
+    if (plan.coprime) return run_outer<true, false>(plan.stages[0], plan.length, signal);
+    run_outer<true>(plan.stages[0], plan.length, signal);
+  }
 }
 
 template <class T>
@@ -96,22 +100,24 @@ void weighted_inverse(const Stages<T>& plan, const T* weights, std::size_t step,
   transform<true>(plan, source, signal);
 }
 
-template <bool Real, class T>
-void cosine_inverse(const Stages<T>& plan, const CosineFilter<T>& filter, const T* cosines,
-                    T* signal) {
-  const auto source = [filter, cosines](std::size_t i) {
-    constexpr std::size_t step = Real ? Complex<T>::lanes : Complex<T>::size;
-    const T *own = cosines + i * step, *partner = cosines + filter.partners[i] * step;
-    const T near = filter.responses[2 * i], far = filter.responses[2 * i + 1];
-    Complex<T> sum;
-    if constexpr (Real) {
-      sum = {simd::load_once(own).data * near, -(simd::load_once(partner).data * far)};
-    } else {
-      sum = Complex<T>::load(own) * near + (Complex<T>::load(partner) * far).times_minus_i();
-    }
-    return sum.times(filter.turns[2 * i], filter.turns[2 * i + 1]);
+template <class T>
+void cosine_inverse(const Stages<T>& plan, const CosineFilter<T>& filter, const T* real,
+                    const T* imaginary, T* signal) {
+  const auto invert = [&]<bool Real>() {
+    const auto source = [filter, real, imaginary](std::size_t i) {
+      const std::size_t own = i * Complex<T>::lanes, other = filter.partners[i] * Complex<T>::lanes;
+      const T near = filter.weights[3 * i], far = filter.weights[3 * i + 1];
+      Complex<T> sum{simd::load_once(real + own).data * near,
+                     -(simd::load_once(real + other).data * far)};
+      if constexpr (!Real) {
+        sum = sum + Complex<T>{simd::load_once(imaginary + other).data * far,
+                               simd::load_once(imaginary + own).data * near};
+      }
+      return sum - sum.times_minus_i() * filter.weights[3 * i + 2];
+    };
+    transform<true>(plan, source, signal);
   };
-  transform<true>(plan, source, signal);
+  imaginary ? invert.template operator()<false>() : invert.template operator()<true>();
 }
 
 }  // namespace
@@ -119,8 +125,7 @@ void cosine_inverse(const Stages<T>& plan, const CosineFilter<T>& filter, const 
 template <class T>
 template <InstructionSet>
 const Kernels<T>& Kernels<T>::on() {
-  static constexpr Kernels table{fft::forward<T>, fft::weighted_inverse<T>, cosine_inverse<true, T>,
-                                 cosine_inverse<false, T>};
+  static constexpr Kernels table{fft::forward<T>, fft::weighted_inverse<T>, fft::cosine_inverse<T>};
   return table;
 }
 

@@ -24,17 +24,17 @@ template <class T>
 struct Stages {
   const Stage<T>* stages;
   std::size_t count, length;  // at least two stages
+  bool coprime;               // whether all the twiddles of stage 0 are 1; see gabor::Transform
 };
 
 // What turns the cosine transform X of a signal of length n into the spectrum of the filtered
-// signal: Z(k) = exp(i pi k / 2 n) [H(k) X(k) - i H(k - n) X(n - k)], with H the filter's real
-// response at k half cycles. Sample m of the inverse is then position 2 m of the signal followed
-// by its mirror image. All three arrays are in the FFT's order.
+// signal: Z(k) = exp(i a) [H(k) X(k) - i H(k - n) X(n - k)], with a = pi k / 2 n and H the
+// filter's real response at k half cycles. Sample m of the inverse is then position 2 m of the
+// signal followed by its mirror image. Both arrays are in the FFT's order.
 template <class T>
 struct CosineFilter {
   const std::size_t* partners;  // the place of frequency n - k
-  const T* turns;               // (n, 2): exp(i pi k / 2 n)
-  const T* responses;           // (n, 2): H(k) and H(k - n), the latter 0 at k = 0
+  const T* weights;             // (n, 3): H(k) cos a, H(k - n) cos a (0 at k = 0), and tan a
 };
 
 template <class T>
@@ -42,11 +42,9 @@ struct Kernels {
   void (*forward)(const Stages<T>& plan, T* signal);
   // Sample i is first multiplied by the real vector at weights + i * step.
   void (*weighted_inverse)(const Stages<T>& plan, const T* weights, std::size_t step, T* signal);
-  // The cosine transform has one real vector to a frequency, or one complex sample.
-  void (*real_cosine_inverse)(const Stages<T>& plan, const CosineFilter<T>& filter,
-                              const T* cosines, T* signal);
-  void (*complex_cosine_inverse)(const Stages<T>& plan, const CosineFilter<T>& filter,
-                                 const T* cosines, T* signal);
+  // Each part of the cosine transform has one vector to a frequency. `imaginary` may be null.
+  void (*cosine_inverse)(const Stages<T>& plan, const CosineFilter<T>& filter, const T* real,
+                         const T* imaginary, T* signal);
 
   template <InstructionSet>
   static const Kernels& on();

@@ -75,11 +75,48 @@ inline Complex<T> turned(const Complex<T>& z) {
   return z.times(static_cast<T>(cosine(K, N)), static_cast<T>(-sine(K, N)));
 }
 
+// Makes the compiler compute a value here, and treat it as unknown from here on.
+template <class Vector>
+inline Vector pinned(Vector value) {
+#if defined(__x86_64__) && !defined(__AVX512F__)  // which has registers to spare
+  asm volatile("" : "+v"(value));
+#endif
+  return value;
+}
+
+// Calls write(part, k, first + the sum over j of values[j] wave((j + 1) (k + 1))), for the real
+// and then the imaginary part, where the wave is a sine or a cosine of period N. One part and the
+// wave's few magnitudes fit in 16 registers.
+template <bool Sine, std::size_t N, class T, class Write>
+inline void wave_sums(const Complex<T>& first, const Complex<T> (&values)[N / 2],
+                      const Write& write) {
+  using Vector = typename Complex<T>::Vector;
+  constexpr std::size_t half = N / 2;
+  const auto held = [](Vector value) { return N > 7 ? pinned(value) : value; };
+  Vector wave[half];
+  unrolled<half>([&]<class K>(K k) {
+    constexpr double value = Sine ? sine(K::value + 1, N) : cosine(K::value + 1, N);
+    wave[k] = held(Vector{} + static_cast<T>(value));
+  });
+  unrolled<2 * half>([&]<class I>(I) {
+    constexpr std::size_t part = I::value / half, k = I::value % half;
+    Vector sum = part == 0 ? first.re : first.im;
+    unrolled<half>([&]<class J>(J j) {
+      constexpr std::size_t power = (J::value + 1) * (k + 1) % N;
+      const Vector term =
+          (part == 0 ? values[j].re : values[j].im) * wave[(power <= half ? power : N - power) - 1];
+      sum = Sine && j == 0 ? term : Sine && power > half ? sum - term : sum + term;
+    });
+    write(part, k, held(sum));
+  });
+}
+
 // Outputs k and N - k share their sums over the inputs j and N - j.
 template <class T, std::size_t N, class Read, class Write>
 inline void odd_butterfly(const Read& read, const Write& write) {
+  using Vector = typename Complex<T>::Vector;
   constexpr std::size_t half = N / 2;
-  Complex<T> even[half], odd[half];
+  Complex<T> even[half], odd[half], cosines[half], sines[half];
   const Complex<T> first = read(0);
   Complex<T> total = first;
   unrolled<half>([&](auto j) {
@@ -88,16 +125,14 @@ inline void odd_butterfly(const Read& read, const Write& write) {
     total = total + even[j];
   });
   write(0, total);
-  unrolled<half>([&]<class K>(K k) {
-    Complex<T> cosines = first, sines;
-    unrolled<half>([&]<class J>(J j) {
-      constexpr std::size_t power = (J::value + 1) * (K::value + 1);
-      cosines = cosines + even[j] * static_cast<T>(cosine(power, N));
-      const Complex<T> term = odd[j] * static_cast<T>(sine(power, N));
-      sines = j == 0 ? term : sines + term;
-    });
-    write(k + 1, cosines + sines.times_minus_i());
-    write(N - 1 - k, cosines - sines.times_minus_i());
+  wave_sums<false, N>(first, even, [&](std::size_t part, std::size_t k, Vector sum) {
+    (part == 0 ? cosines[k].re : cosines[k].im) = sum;
+  });
+  wave_sums<true, N>(Complex<T>{}, odd, [&](std::size_t part, std::size_t k, Vector sum) {
+    (part == 0 ? sines[k].re : sines[k].im) = sum;
+    if (part == 0) return;
+    write(k + 1, cosines[k] + sines[k].times_minus_i());
+    write(N - 1 - k, cosines[k] - sines[k].times_minus_i());
   });
 }
 

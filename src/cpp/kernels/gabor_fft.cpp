@@ -10,53 +10,61 @@ namespace {
 
 using simd::Batch;
 
-// The FFT's signal holds the even positions, and then the odd ones backwards.
-inline std::size_t sample_of(std::size_t position, std::size_t length) {
-  return position % 2 == 0 ? position / 2 : length - 1 - position / 2;
+// Transforms the real signals that start at `first` and `second`, as the parts of a complex one.
+template <class T>
+void transform_pair(const CosineAxis<T>& axis, const T* first, const T* second, std::size_t step,
+                    T* signal) {
+  constexpr std::size_t lanes = Batch<T>::size;
+  const std::size_t *places = axis.places, length = axis.stages.length;
+  for (std::size_t i = 0; i < length; ++i) {
+    T* at = signal + places[i] * 2 * lanes;
+    Batch<T>::load_aligned(first + i * step).store_aligned(at);
+    Batch<T>::load_aligned(second + i * step).store_aligned(at + lanes);
+  }
+  fft::Kernels<T>::template on<simd::target>().forward(axis.stages, signal);
 }
 
-// The cosine transform at one place of the FFT of a real signal.
+// The cosine transform of part 0 or 1 of such a pair, at one place.
 template <class T>
 [[gnu::always_inline]] inline Batch<T> cosine_at(const CosineAxis<T>& axis, const T* spectrum,
-                                                 std::size_t place) {
-  const T* sample = spectrum + place * 2 * Batch<T>::size;
-  return Batch<T>::load_aligned(sample) * axis.turns[2 * place] +
-         Batch<T>::load_aligned(sample + Batch<T>::size) * axis.turns[2 * place + 1];
+                                                 std::size_t part, std::size_t place) {
+  const auto load = [&](std::size_t at, std::size_t which) {
+    return Batch<T>::load_aligned(spectrum + (2 * at + which) * Batch<T>::size);
+  };
+  const std::size_t partner = axis.partners[place];
+  const Batch<T> even = (load(place, part) + load(partner, part)) * axis.turns[2 * place];
+  const Batch<T> odd = load(place, 1 - part) - load(partner, 1 - part);
+  return part == 0 ? even + odd * axis.turns[2 * place + 1] : even - odd * axis.turns[2 * place + 1];
 }
 
 template <class T>
 void transform(const FftTile<T>& tile, const T* staged, std::size_t pitch) {
-  constexpr std::size_t lanes = Batch<T>::size, sample = 2 * lanes;
-  const auto& ffts = fft::Kernels<T>::template on<simd::target>();
-  const std::size_t rows = tile.down.stages.length, columns = tile.across.stages.length;
-  const Batch<T> zero(T{0});
+  constexpr std::size_t lanes = Batch<T>::size;
+  const CosineAxis<T> down = tile.down, across = tile.across;  // copies, which no store can change
+  const std::size_t rows = down.stages.length, columns = across.stages.length;
   T* signal = tile.signal;
-  for (std::size_t x = 0; x < columns; x += lanes) {
-    for (std::size_t y = 0; y < rows; ++y) {
-      T* at = signal + sample_of(y, rows) * sample;
-      Batch<T>::load_aligned(staged + y * pitch + x).store_aligned(at);
-      zero.store_aligned(at + lanes);
-    }
-    ffts.forward(tile.down.stages, signal);
-    for (std::size_t top = 0; top < rows; top += lanes) {
-      T* strip = tile.cosines + top * columns + x * lanes;
-      simd::transpose_between<T>(
-          [&](std::size_t i) { return cosine_at(tile.down, signal, std::min(top + i, rows - 1)); },
-          [&](std::size_t i, Batch<T> values) {
-            if (x + i < columns) values.store_aligned(strip + i * lanes);
-          });
+  for (std::size_t left = 0; left < columns; left += 2 * lanes) {
+    const std::size_t parts = left + lanes < columns ? 2 : 1;
+    transform_pair(down, staged + left, staged + left + (parts - 1) * lanes, pitch, signal);
+    for (std::size_t part = 0, x = left; part < parts; ++part, x += lanes) {
+      for (std::size_t top = 0; top < rows; top += lanes) {
+        T* strip = tile.cosines + top * columns + x * lanes;
+        simd::transpose_between<T>(
+            [&](std::size_t i) { return cosine_at(down, signal, part, std::min(top + i, rows - 1)); },
+            [&](std::size_t i, Batch<T> values) {
+              if (x + i < columns) values.store_aligned(strip + i * lanes);
+            });
+      }
     }
   }
-  for (std::size_t top = 0; top < rows; top += lanes) {
-    T* strip = tile.cosines + top * columns;
-    for (std::size_t x = 0; x < columns; ++x) {
-      T* at = signal + sample_of(x, columns) * sample;
-      Batch<T>::load_aligned(strip + x * lanes).store_aligned(at);
-      zero.store_aligned(at + lanes);
-    }
-    ffts.forward(tile.across.stages, signal);
-    for (std::size_t x = 0; x < columns; ++x) {
-      cosine_at(tile.across, signal, x).store_aligned(strip + x * lanes);
+  for (std::size_t top = 0; top < rows; top += 2 * lanes) {
+    const std::size_t parts = top + lanes < rows ? 2 : 1;
+    T* strips = tile.cosines + top * columns;
+    transform_pair(across, strips, strips + (parts - 1) * columns * lanes, lanes, signal);
+    for (std::size_t part = 0; part < parts; ++part) {
+      for (std::size_t x = 0; x < columns; ++x) {
+        cosine_at(across, signal, part, x).store_aligned(strips + (part * columns + x) * lanes);
+      }
     }
   }
 }
@@ -74,104 +82,125 @@ class Convolution {
         width_((maps.columns + lanes - 1) / lanes * lanes) {}
 
   void run() const {
-    const std::size_t count = maps_.orientations, envelope = count;
-    horizontal_pass<1>(envelope);
-    for (std::size_t x = 0; x < maps_.columns; x += lanes) {
-      invert_strip<1>(x, envelope);
-      keep_blur(x);
-      if (count % 2 == 1) continue;
-      invert_strip<1>(x, count / 2);
-      write_strip(x, count / 2, count / 2);
-    }
-    if (count % 2 == 0) deliver(count / 2);
+    const std::size_t count = maps_.orientations;
+    envelope_pass();
+    keep_blur();
+    if (count % 2 == 0) vertical_pass<1>(count / 2);
     for (std::size_t orientation = 0; 2 * orientation < count; ++orientation) {
-      horizontal_pass<2>(orientation);
-      const std::size_t partner = (count - orientation) % count;
-      for (std::size_t x = 0; x < maps_.columns; x += lanes) {
-        invert_strip<2>(x, orientation);
-        write_strip(x, orientation, partner);
-        if (orientation == 0) continue;
-        invert_strip<2>(x, partner);
-        write_strip(x, partner, orientation);
-      }
-      deliver(orientation);
-      if (orientation > 0) deliver(partner);
+      horizontal_pass(orientation);
+      vertical_pass<2>(orientation);
     }
   }
 
  private:
   static constexpr std::size_t lanes = Batch<T>::size, sample = 2 * lanes;
+  // Strips that are written together, since part of a cache line costs as much as all of it.
+  static constexpr std::size_t abreast = lanes < 16 ? 2 : 1;
 
   static const fft::Kernels<T>& ffts() { return fft::Kernels<T>::template on<simd::target>(); }
 
-  static fft::CosineFilter<T> factor(const CosineAxis<T>& axis, const T* responses,
-                                     std::size_t index) {
-    return {axis.partners, axis.turns, responses + index * 2 * axis.stages.length};
+  static void invert(const CosineAxis<T>& axis, const T* weights, std::size_t index, const T* real,
+                     const T* imaginary, T* signal) {
+    const fft::CosineFilter<T> filter{axis.partners, weights + index * 3 * axis.stages.length};
+    ffts().cosine_inverse(axis.stages, filter, real, imaginary, signal);
   }
 
-  // Leaves the kept columns of a real or complex plane, still transformed downwards.
-  template <std::size_t Parts>
-  [[gnu::noinline]] void horizontal_pass(std::size_t index) const {
-    const CosineAxis<T> across = tile_.across;
-    const std::size_t length = across.stages.length, last = maps_.columns - 1;
-    const std::size_t stride = tile_.stride;
-    T* signal = tile_.signal;
+  // The horizontal passes leave the kept columns, still transformed downwards. This one leaves a
+  // real plane, so the two parts of an inverse can serve two strips.
+  void envelope_pass() const {
+    const std::size_t length = tile_.across.stages.length;
+    for (std::size_t top = 0; top < height_; top += 2 * lanes) {
+      const T* cosines = tile_.cosines + top * length;
+      const bool pair = top + lanes < height_;
+      invert(tile_.across, scale_.across, maps_.orientations, cosines,
+             pair ? cosines + lanes * length : nullptr, tile_.signal);
+      turn_into_plane<false>(tile_.signal, tile_.plane + top * lanes);
+      if (pair) turn_into_plane<false>(tile_.signal + lanes, tile_.plane + (top + lanes) * lanes);
+    }
+  }
+
+  void horizontal_pass(std::size_t orientation) const {
     for (std::size_t top = 0; top < height_; top += lanes) {
-      ffts().real_cosine_inverse(across.stages, factor(across, scale_.across, index),
-                                 tile_.cosines + top * length, signal);
-      for (std::size_t x = 0; x <= last; x += lanes) {
-        T* target = tile_.plane + (x * height_ + top * lanes) * Parts;
-        const std::size_t first = across.first_output + x * stride;
-        const auto sample_at = [&](std::size_t i) {
-          return signal + sample_of(first + i * stride, length) * sample;
-        };
-        // Odd positions hold the conjugate.
-        const T signs[2] = {first % 2 == 0 ? T{1} : T{-1}, (first + stride) % 2 == 0 ? T{1} : T{-1}};
-        const auto turn = [&](const auto& source) __attribute__((always_inline)) {
-#pragma GCC unroll 2
-          for (std::size_t part = 0; part < Parts; ++part) {
-            simd::transpose_between<T>(
-                [&](std::size_t i) {
-                  const Batch<T> values = Batch<T>::load_aligned(source(i) + part * lanes);
-                  return part == 1 ? values * signs[i % 2] : values;
-                },
-                [&](std::size_t i, Batch<T> values) {
-                  values.store_aligned(target + (i * Parts + part) * lanes);
-                });
-          }
-        };
-        if (stride == 1 && first % 2 == 0 && x + lanes - 1 <= last) {
-          const T *even = sample_at(0), *odd = sample_at(1);
-          turn([&](std::size_t i) { return i % 2 == 0 ? even + i / 2 * sample : odd - i / 2 * sample; });
-        } else {
-          turn([&](std::size_t i) { return sample_at(std::min(i, last - x)); });
-        }
+      invert(tile_.across, scale_.across, orientation,
+             tile_.cosines + top * tile_.across.stages.length, nullptr, tile_.signal);
+      turn_into_plane<false>(tile_.signal, tile_.plane + top * lanes);
+      turn_into_plane<true>(tile_.signal + lanes, tile_.plane + (height_ + top) * lanes);
+    }
+  }
+
+  // Transposes one part of a horizontal inverse into the plane's strips, of which `target` lies in
+  // the first. A response's imaginary part comes negated at the odd positions.
+  template <bool Imaginary>
+  [[gnu::noinline]] void turn_into_plane(const T* part, T* target) const {
+    const std::size_t* places = tile_.across.places;
+    const std::size_t last = maps_.columns - 1, stride = tile_.stride, step = 2 * height_ * lanes;
+    std::size_t first = tile_.across.first_output;
+    const T signs[2] = {first % 2 == 0 ? T{1} : T{-1}, (first + stride) % 2 == 0 ? T{1} : T{-1}};
+    for (std::size_t x = 0; x <= last; x += lanes, first += lanes * stride, target += step) {
+      const auto turn = [&](const auto& distance) __attribute__((always_inline)) {
+        simd::transpose_between<T>(
+            [&](std::size_t i) {
+              const auto values = Batch<T>::load_aligned(part + places[first + distance(i)] * sample);
+              return Imaginary ? values * signs[i % 2] : values;
+            },
+            [&](std::size_t i, Batch<T> values) { values.store_aligned(target + i * lanes); });
+      };
+      if (stride == 1 && x + lanes - 1 <= last) {
+        turn([](std::size_t i) { return i; });
+      } else {
+        turn([&](std::size_t i) { return std::min(i, last - x) * stride; });
       }
     }
   }
 
-  template <std::size_t Parts>
-  void invert_strip(std::size_t x, std::size_t index) const {
-    const auto inverse = Parts == 1 ? ffts().real_cosine_inverse : ffts().complex_cosine_inverse;
-    inverse(tile_.down.stages, factor(tile_.down, scale_.down, index),
-            tile_.plane + x * height_ * Parts, tile_.signal);
-  }
+  const T* strip(std::size_t x) const { return tile_.plane + 2 * x * height_; }
 
   // Calls body(row, its sample, whether it is at an odd position) for each row of the tile.
   template <class Body>
   [[gnu::always_inline]] void for_each_row(const Body& body) const {
-    const std::size_t length = tile_.down.stages.length, stride = tile_.stride, rows = maps_.rows;
+    const std::size_t* places = tile_.down.places;
+    const std::size_t stride = tile_.stride, rows = maps_.rows;
     const T* signal = tile_.signal;
     for (std::size_t y = 0, at = tile_.down.first_output; y < rows; ++y, at += stride) {
-      body(y, signal + sample_of(at, length) * sample, at % 2 == 1);
+      body(y, signal + places[at] * sample, at % 2 == 1);
     }
   }
 
-  void keep_blur(std::size_t x) const {
-    T* blur = tile_.blur + x * maps_.rows;
-    for_each_row([&](std::size_t y, const T* value, bool) {
-      Batch<T>::load_aligned(value).store_aligned(blur + y * lanes);
-    });
+  // The blur is real too.
+  void keep_blur() const {
+    for (std::size_t x = 0; x < width_; x += 2 * lanes) {
+      const bool pair = x + lanes < width_;
+      invert(tile_.down, scale_.down, maps_.orientations, strip(x),
+             pair ? strip(x + lanes) : nullptr, tile_.signal);
+      for (std::size_t part = 0; part < (pair ? sample : lanes); part += lanes) {
+        T* blur = tile_.blur + (x + part) * maps_.rows;
+        for_each_row([&](std::size_t y, const T* value, bool) {
+          Batch<T>::load_aligned(value + part).store_aligned(blur + y * lanes);
+        });
+      }
+    }
+  }
+
+  // Writes the maps of an orientation and of its mirror image, from a real or a complex plane.
+  template <std::size_t Parts>
+  void vertical_pass(std::size_t orientation) const {
+    const std::size_t partner = (maps_.orientations - orientation) % maps_.orientations;
+    const std::size_t signal_size = tile_.down.stages.length * sample;
+    for (std::size_t x = 0; x < width_; x += abreast * lanes) {
+      const std::size_t strips = std::min(abreast, (width_ - x) / lanes);
+      const auto filter = [&](std::size_t even, std::size_t odd) {
+        for (std::size_t i = 0; i < strips; ++i) {
+          const T* real = strip(x + i * lanes);
+          invert(tile_.down, scale_.down, even, real, Parts == 2 ? real + height_ * lanes : nullptr,
+                 tile_.signal + i * signal_size);
+        }
+        strips == abreast ? write_strips<abreast>(x, even, odd) : write_strips<1>(x, even, odd);
+      };
+      filter(orientation, partner);
+      if (partner != orientation) filter(partner, orientation);
+    }
+    deliver(orientation);
+    if (partner != orientation) deliver(partner);
   }
 
   float* map(std::size_t orientation) const { return maps_.corner + orientation * maps_.map_step; }
@@ -196,18 +225,31 @@ class Convolution {
     }
   }
 
-  [[gnu::noinline]] void write_strip(std::size_t x, std::size_t even, std::size_t odd) const {
+  template <std::size_t Strips>
+  [[gnu::noinline]] void write_strips(std::size_t x, std::size_t even, std::size_t odd) const {
     const Maps maps = maps_;
+    const std::size_t signal_size = tile_.down.stages.length * sample;
     const T* blur = tile_.blur + x * maps.rows;
     const Batch<T> mean(scale_.mean_responses[even]);
-    const std::size_t count = tile_.waiting ? lanes : std::min(lanes, maps.columns - x);
+    const std::size_t left = (tile_.waiting ? width_ : maps.columns) - x;
+    const std::size_t last_count = std::min(lanes, left - (Strips - 1) * lanes);
     const std::size_t pitch = tile_.waiting ? width_ : maps.row_step;
     float *even_map = target(even) + x, *odd_map = target(odd) + x;
     for_each_row([&](std::size_t y, const T* value, bool is_odd) {
-      const Batch<T> real = xsimd::fnma(mean, Batch<T>::load_aligned(blur + y * lanes),
-                                        Batch<T>::load_aligned(value));
-      store_amplitude<true>(real, Batch<T>::load_aligned(value + lanes), maps.restore,
-                      (is_odd ? odd_map : even_map) + y * pitch, count);
+      float* out = (is_odd ? odd_map : even_map) + y * pitch;
+#pragma GCC unroll 2
+      for (std::size_t i = 0; i < Strips; ++i, value += signal_size) {
+        const Batch<T> real =
+            xsimd::fnma(mean, Batch<T>::load_aligned(blur + (i * maps.rows + y) * lanes),
+                        Batch<T>::load_aligned(value));
+        // The divider and the multipliers share the roots.
+        const Batch<T> imaginary = Batch<T>::load_aligned(value + lanes);
+        if (i + 1 < Strips) {
+          store_amplitude(real, imaginary, maps.restore, out + i * lanes, lanes);
+        } else {
+          store_amplitude<true>(real, imaginary, maps.restore, out + i * lanes, last_count);
+        }
+      }
     });
   }
 

@@ -12,8 +12,9 @@ namespace facsfast::gabor {
 template <class T>
 struct CosineAxis {
   fft::Stages<T> stages;
+  const std::size_t* places;    // of each position in the FFT's signal
   const std::size_t* partners;  // as in fft::CosineFilter
-  const T* turns;
+  const T* turns;               // (length, 2): exp(i pi k / 2 length) / 2, in the FFT's order
   std::size_t first_output;  // its position among the transformed pixels
 };
 
@@ -23,15 +24,15 @@ struct FftTile {
   CosineAxis<T> down, across;
   std::size_t stride;
   T* cosines;  // (padded down / lanes, across, lanes)
-  T* plane;    // (padded across / lanes, padded down, 2, lanes)
-  T* blur;     // (padded tile columns, tile rows)
-  T* signal;   // (the longer length, 2, lanes)
+  T* plane;    // (padded across / lanes, 2, padded down, lanes)
+  T* blur;     // (padded tile columns / lanes, tile rows, lanes)
+  T* signal;   // (2, the longer length, 2, lanes)
   // (2, tile rows, padded tile columns), or null. Amplitudes come a column at a time, and maps that
   // are not in cache are far quicker to write by rows, so a pair of them can wait here.
   float* waiting;
 };
 
-// Responses, as in fft::CosineFilter, of each orientation's factor and then of the envelope.
+// Weights, as in fft::CosineFilter, of each orientation's factor and then of the envelope.
 template <class T>
 struct FftScale {
   const T *down, *across;

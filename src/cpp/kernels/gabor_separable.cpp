@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernels/border_index.hpp"
 #include "kernels/gabor_output.hpp"
 #include "kernels/gabor_passes.hpp"
 
@@ -73,8 +74,10 @@ class Passes {
 
     // The mirror image of a row under a kernel lies under the same kernel.
     const auto reflect = [&](std::size_t line) {
-      const std::size_t source =
-          rows.before(pixel_at(rows.position(line), Border::symmetric, tile_.image_rows));
+      const simd::Doubles mirrored =
+          simd::border_index(static_cast<double>(rows.position(line)),
+                             static_cast<double>(tile_.image_rows), Border::symmetric);
+      const std::size_t source = rows.before(static_cast<std::ptrdiff_t>(mirrored.first()));
       for (std::size_t x = 0; x < width_; x += lanes) {
 #pragma GCC unroll 9
         for (std::size_t f = 0; f < filters; ++f) {

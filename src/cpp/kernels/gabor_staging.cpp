@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "kernels/simd.hpp"
+#include "kernels/border_index.hpp"
 
 namespace facsfast::gabor {
 namespace {
@@ -12,6 +12,16 @@ namespace {
 using simd::Batch;
 
 constexpr std::size_t longest_vector_stride = 4;
+
+// The pixel seen at any position of an axis, or -1 beyond a constant border.
+[[gnu::always_inline]] inline std::ptrdiff_t pixel_at(std::ptrdiff_t position, Border border,
+                                                      std::size_t size) {
+  if (position >= 0 && position < signed_size(size)) return position;
+  if (border == Border::constant) return -1;
+  const simd::Doubles wanted(static_cast<double>(position));
+  return static_cast<std::ptrdiff_t>(
+      simd::border_index(wanted, static_cast<double>(size), border).first());
+}
 
 template <class T, class Pixel>
 struct Leveller {

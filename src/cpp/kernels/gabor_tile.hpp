@@ -16,25 +16,6 @@ struct Range {
   return static_cast<std::ptrdiff_t>(size);
 }
 
-// The distance at which an axis repeats beyond its borders; 0 if it does not.
-[[gnu::always_inline]] constexpr std::ptrdiff_t period(Border border, std::size_t size) {
-  if (border == Border::symmetric) return signed_size(2 * size);
-  if (border == Border::reflected) return size > 1 ? signed_size(2 * size - 2) : 1;
-  return border == Border::wrapped ? signed_size(size) : 0;
-}
-
-// The pixel seen at any position of an axis, or -1 beyond a constant border.
-[[gnu::always_inline]] constexpr std::ptrdiff_t pixel_at(std::ptrdiff_t position, Border border,
-                                                         std::size_t size) {
-  const std::ptrdiff_t last = signed_size(size) - 1, repeat = period(border, size);
-  if (position >= 0 && position <= last) return position;
-  if (repeat == 0) return border == Border::constant ? -1 : position < 0 ? 0 : last;
-  if (position < -repeat || position >= repeat) position %= repeat;
-  if (position < 0) position += repeat;
-  if (position <= last) return position;
-  return repeat - position - (border == Border::symmetric ? 1 : 0);
-}
-
 // The rows or columns under a tile's kernels, borders included: from `start`, the first `phases`
 // of every `stride` positions. Only a stride longer than the kernel leaves any out.
 struct Lines {

@@ -19,10 +19,10 @@ _Filter = tuple[float, float, float, float, float, float, int, int]
 _BORDERS = {
     "reflect": "symmetric",
     "grid-mirror": "symmetric",
-    "mirror": "reflected",
-    "wrap": "wrapped",
-    "grid-wrap": "wrapped",
-    "nearest": "nearest",
+    "mirror": "reflect",
+    "wrap": "wrap",
+    "grid-wrap": "wrap",
+    "nearest": "edge",
     "constant": "constant",
     "grid-constant": "constant",
 }

@@ -9,16 +9,9 @@
 #include <cstddef>
 #include <span>
 
-namespace facsfast {
+#include "facsfast/border.hpp"
 
-// What lies beyond an edge, shown for the pixels a b c.
-enum class Border {
-  symmetric,  // b a | a b c | c b
-  reflected,  // c b | a b c | b a
-  wrapped,    // b c | a b c | a b
-  nearest,    // a a | a b c | c c
-  constant,
-};
+namespace facsfast {
 
 struct GaborImage {
   enum class Type { uint8, uint16, float32, float64 };
