@@ -156,9 +156,10 @@ void store_states(Doubles numbers, std::uint16_t* states) {
   __builtin_memcpy(states, &narrow, sizeof narrow);
 }
 
-[[gnu::flatten]] double viterbi_pass(const HmmChain& logarithms, const double* previous,
-                                     const double* emissions, std::size_t frames, double* best,
-                                     std::uint16_t* origins) {
+[[gnu::flatten, gnu::nonnull(5)]] double viterbi_pass(const HmmChain& logarithms,
+                                                      const double* previous,
+                                                      const double* emissions, std::size_t frames,
+                                                      double* best, std::uint16_t* origins) {
   const std::size_t states = logarithms.states, stride = logarithms.stride;
   const double *start = logarithms.start, *transitions = logarithms.transitions;
   double removed = 0;

@@ -46,9 +46,10 @@ auto with_known_size(HmmChain chain, const Body& body) {
   return body(chain);
 }
 
-[[gnu::flatten]] double forward_pass(const HmmChain& given, std::size_t time,
-                                     const double* previous, const double* emissions,
-                                     std::size_t frames, double* predicted, double* filtered) {
+[[gnu::flatten, gnu::nonnull(7)]] double forward_pass(const HmmChain& given, std::size_t time,
+                                                      const double* previous,
+                                                      const double* emissions, std::size_t frames,
+                                                      double* predicted, double* filtered) {
   return with_known_size(given, [&](const HmmChain chain) {
     const std::size_t states = chain.states, stride = chain.stride;
     double removed = 0;

@@ -112,8 +112,8 @@ void transfer_points(const double* points, std::size_t features, const Move* mov
   };
   for (const Move* move = moves; move != moves + count; ++move) {
     const double* point = points + move->point * features;
-    if (move->from >= 0) add(point, move->from, -1);
-    add(point, static_cast<std::int32_t>(labels[move->point]), 1);
+    if (move->from >= 0) add(point, move->from, -1.0);
+    add(point, static_cast<std::int32_t>(labels[move->point]), 1.0);
   }
 }
 

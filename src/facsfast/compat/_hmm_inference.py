@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 from hmmlearn.base import DECODER_ALGORITHMS, BaseHMM
@@ -15,6 +15,8 @@ from facsfast import _core
 from facsfast.compat import _hmm_cache, _hmm_sampling
 from facsfast.compat._hmm_inputs import Array, as_frames, as_lengths, require_features
 from facsfast.compat._k_means import Seed
+
+Result = TypeVar("Result")
 
 IMPLEMENTATIONS = ("log", "scaling")
 
@@ -133,11 +135,11 @@ class NativeInference(BaseHMM):
 
     def _attempt(
         self,
-        run: Callable[[_core.Hmm, Array, Array | None], Any],
+        run: Callable[[_core.Hmm, Array, Array | None], Result],
         core: _core.Hmm | None,
         X: Array,
         lengths: Array | None,
-    ) -> Any:
+    ) -> Result | None:
         """The result of `run`, or None if the model or the frames are out of the core's range."""
         require_features(X, np.asarray(self.means_))
         if core is not None:

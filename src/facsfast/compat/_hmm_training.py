@@ -48,13 +48,16 @@ class Statistics(dict[str, Any]):
 class NativeTraining(NativeInference):
     """Comes before one of hmmlearn's classes among the bases."""
 
+    means_: Array
+    _floored: Array  # during a fit, the covariances that have collapsed
+
     def fit(self, X: ArrayLike, lengths: ArrayLike | None = None) -> Self:
         """Estimate the parameters by EM, from the same start as hmmlearn; see its ``fit``."""
         frames = np.ascontiguousarray(as_frames(X))
         if not np.isfinite(frames).all():
             check_array(frames)
         sizes = as_lengths(lengths, frames)
-        self._floored = np.False_  # the covariances that have collapsed during this fit
+        self._floored = np.array(False)
         try:
             if self.implementation not in IMPLEMENTATIONS or self._overrides(*_STEP_HOOKS):
                 return super().fit(frames, sizes)  # type: ignore[no-any-return]
@@ -67,7 +70,7 @@ class NativeTraining(NativeInference):
                     break
             return self
         finally:
-            vars(self).pop("_floored", None)
+            self.__dict__.pop("_floored", None)
 
     def _steps(self, X: Array, lengths: Array | None) -> Iterator[float]:
         """Takes an EM step for each score that is asked for."""
@@ -144,7 +147,7 @@ class NativeTraining(NativeInference):
         if lost.any():
             new = guards.keep(new, before[name], lost)
             self.means_ = guards.keep(self.means_, before["means_"], lost)
-            idle = guards.keep(idle, np.True_, lost)
+            idle = guards.keep(idle, np.array(True), lost)
         floored = (collapsed | getattr(self, "_floored", False)) & ~lost
         if floored.any():
             new = guards.keep(new, guards.floored(new, matrices, self.min_covar), floored)
