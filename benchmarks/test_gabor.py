@@ -41,7 +41,7 @@ def parts_agree(ours, theirs):
 
 
 def fft_operations(length):
-    """For each sample of a complex FFT with fused multiply-adds, and its product with a spectrum."""
+    """For each sample: a complex FFT with fused multiply-adds, and the product with a spectrum."""
     return 3 * np.log2(length) + 2
 
 
@@ -66,7 +66,9 @@ def bank_work(bank):
 def filter_work(image, kernel):
     """The cheaper of direct filtering and of FFTs, the forward ones real, without any margins."""
     separable = np.linalg.matrix_rank(kernel) == 1
-    direct = 4 * (kernel.shape[1] // 2) + 8 * (kernel.shape[0] // 2) if separable else 2 * kernel.size
+    direct = (
+        4 * (kernel.shape[1] // 2) + 8 * (kernel.shape[0] // 2) if separable else 2 * kernel.size
+    )
     operations = image.size * min(direct, 1.5 * sum(map(fft_operations, kernel.shape)))
     if image.dtype == np.float32:
         return Work(float32=operations, bytes=image.nbytes + 8 * image.size)

@@ -215,7 +215,7 @@ def test_the_cores_solver_is_needed(race, count, features):
     X, y, new = problem(count, features)
 
     def by_libsvm():
-        with mock.patch.object(_svm_route, "suits_libsvm", lambda *_: True):
+        with mock.patch.object(_svm_route, "suits_libsvm", return_value=True):
             return SVC().fit(X, y)
 
     race(

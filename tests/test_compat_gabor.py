@@ -74,7 +74,9 @@ def random_options(rng):
 
 def test_signature_and_pickling():
     def described(function):
-        return [(p.name, p.default, p.kind) for p in inspect.signature(function).parameters.values()]
+        return [
+            (p.name, p.default, p.kind) for p in inspect.signature(function).parameters.values()
+        ]
 
     assert described(gabor) == described(filters.gabor)
     assert pickle.loads(pickle.dumps(gabor)) is gabor

@@ -68,7 +68,7 @@ def test_remap_reads_no_pixel_outside_its_view():
         (np.zeros((4, 4, 2)), [0], "image must have shape"),
         (np.zeros(4), [0], "image must have shape"),
         (np.full((4, 4), np.nan), [0], "image contains NaN"),
-        (np.zeros((4, 4)), [np.inf], "position"),
+        (np.zeros((4, 4)), [np.inf], "xs contains NaN or infinity"),
         (np.zeros((4, 4)), [0, 1], "ys must have shape"),
         (np.zeros((1, 40000), np.uint8), [0], "32,768"),
     ],

@@ -7,6 +7,7 @@ import numpy
 import numpy.typing
 
 __all__: list[str] = [
+    "FEW_SVM_SAMPLES",
     "ColourCropper",
     "FeatureExtractor",
     "FrontalWarp",
@@ -14,26 +15,51 @@ __all__: list[str] = [
     "Head",
     "Hmm",
     "HmmFilter",
+    "KernelFunction",
     "LandmarkFlow",
     "Model",
+    "NearestPoints",
     "ParticleFilter",
     "Pipeline",
+    "PositionMap",
     "Rbf",
     "Svm",
     "SvmKernel",
+    "SvmSolverSettings",
     "align_2d",
+    "all_samples_finite",
+    "copy_nearest",
+    "copy_samples",
+    "couple_probabilities",
+    "elect_classes",
+    "feature_moments",
     "fit_head",
+    "fit_pairs",
+    "gabor_response",
     "instruction_set",
+    "interpolate",
+    "k_means",
+    "kernel_matrix",
     "normalize",
     "num_threads",
     "orthogonal_iteration",
+    "pair_margins",
     "pose_angles",
+    "rbf_check",
+    "rbf_evaluate",
+    "rbf_evaluate_locally",
+    "rbf_fit",
     "read_arrays",
     "remap",
+    "score_classes",
     "serialize_arrays",
     "set_instruction_set",
     "set_num_threads",
+    "solve_svms",
+    "spline_prefilter",
+    "spread_non_finite",
     "supported_instruction_sets",
+    "value_range",
 ]
 
 class ParticleFilter:
@@ -51,6 +77,12 @@ class ParticleFilter:
     def step(
         self, points_2d: typing.Any, out: typing.Any
     ) -> numpy.typing.NDArray[numpy.float64]: ...
+
+class NearestPoints:
+    def __init__(self, y: typing.Any) -> None: ...
+    def find(
+        self, x: typing.Any, k: typing.SupportsInt | typing.SupportsIndex
+    ) -> tuple[numpy.typing.NDArray[numpy.int64], int]: ...
 
 class Rbf:
     def __init__(
@@ -74,6 +106,41 @@ class ColourCropper:
         mix: typing.Any,
         out: typing.Any,
     ) -> numpy.typing.NDArray[numpy.float32]: ...
+
+class PositionMap:
+    @staticmethod
+    def homography(
+        matrix: typing.Any,
+        size: tuple[
+            typing.SupportsInt | typing.SupportsIndex, typing.SupportsInt | typing.SupportsIndex
+        ],
+    ) -> PositionMap: ...
+    @staticmethod
+    def listed(positions: typing.Any) -> PositionMap: ...
+    @staticmethod
+    def piecewise_affine(
+        corners: typing.Any,
+        matrices: typing.Any,
+        size: tuple[
+            typing.SupportsInt | typing.SupportsIndex, typing.SupportsInt | typing.SupportsIndex
+        ],
+    ) -> PositionMap: ...
+    @staticmethod
+    def polynomial(
+        coefficients: typing.Any,
+        size: tuple[
+            typing.SupportsInt | typing.SupportsIndex, typing.SupportsInt | typing.SupportsIndex
+        ],
+    ) -> PositionMap: ...
+    @staticmethod
+    def thin_plate(
+        centres: typing.Any,
+        coefficients: typing.Any,
+        tolerance: typing.SupportsFloat | typing.SupportsIndex,
+        size: tuple[
+            typing.SupportsInt | typing.SupportsIndex, typing.SupportsInt | typing.SupportsIndex
+        ],
+    ) -> PositionMap: ...
 
 class Head:
     def __init__(
@@ -173,6 +240,28 @@ class Svm:
     @property
     def outputs(self) -> int: ...
 
+class KernelFunction:
+    def __init__(
+        self,
+        form: str,
+        gamma: typing.SupportsFloat | typing.SupportsIndex,
+        constant: typing.SupportsFloat | typing.SupportsIndex,
+        degree: typing.SupportsInt | typing.SupportsIndex,
+        allow_single: bool,
+    ) -> None: ...
+    @property
+    def form(self) -> str: ...
+
+class SvmSolverSettings:
+    def __init__(
+        self,
+        tolerance: typing.SupportsFloat | typing.SupportsIndex,
+        most_iterations: typing.SupportsInt | typing.SupportsIndex,
+        shrinking: bool,
+        cache_bytes: typing.SupportsInt | typing.SupportsIndex,
+        table_bytes: typing.SupportsInt | typing.SupportsIndex,
+    ) -> None: ...
+
 class Hmm:
     def __init__(
         self,
@@ -180,12 +269,39 @@ class Hmm:
         transitions: typing.Any,
         weights: typing.Any,
         means: typing.Any,
-        variances: typing.Any,
+        spreads: typing.Any,
+        full: bool = False,
     ) -> None: ...
+    def expect(
+        self, X: typing.Any, lengths: typing.Any
+    ) -> tuple[
+        float,
+        numpy.typing.NDArray[numpy.float64],
+        numpy.typing.NDArray[numpy.float64],
+        numpy.typing.NDArray[numpy.float64],
+        numpy.typing.NDArray[numpy.float64],
+        numpy.typing.NDArray[numpy.float64],
+        bool,
+    ]: ...
     def means(self) -> numpy.typing.NDArray[numpy.float64]: ...
+    def posterior_mode(
+        self,
+        X: typing.Any,
+        lengths: typing.Any,
+        priors: typing.Annotated[collections.abc.Sequence[typing.Any], "FixedSize(4)"],
+        counts: typing.Annotated[
+            collections.abc.Sequence[typing.SupportsFloat | typing.SupportsIndex], "FixedSize(2)"
+        ],
+        pooling: str,
+        chosen: typing.Annotated[collections.abc.Sequence[bool], "FixedSize(4)"],
+    ) -> tuple[
+        float,
+        bool,
+        typing.Annotated[list[numpy.typing.NDArray[numpy.float64]], "FixedSize(4)"] | None,
+    ]: ...
     def posteriors(
         self, X: typing.Any, lengths: typing.Any, out: typing.Any
-    ) -> numpy.typing.NDArray[numpy.float64]: ...
+    ) -> tuple[float, numpy.typing.NDArray[numpy.float64]]: ...
     def reestimate(
         self,
         X: typing.Any,
@@ -267,6 +383,23 @@ def align_2d(
     eyes_to_mouth: typing.SupportsFloat | typing.SupportsIndex,
     out: typing.Any,
 ) -> numpy.typing.NDArray[numpy.float32]: ...
+def all_samples_finite(X: typing.Any) -> bool: ...
+def copy_nearest(
+    image: numpy.ndarray, map: PositionMap, border: str, fill: numpy.ndarray
+) -> tuple[numpy.ndarray, bool]: ...
+def copy_samples(X: typing.Any, indices: typing.Any) -> numpy.ndarray: ...
+def couple_probabilities(
+    margins: typing.Any,
+    classes: typing.SupportsInt | typing.SupportsIndex,
+    slopes: typing.Any,
+    offsets: typing.Any,
+) -> numpy.typing.NDArray[numpy.float64]: ...
+def elect_classes(
+    margins: typing.Any, classes: typing.SupportsInt | typing.SupportsIndex
+) -> numpy.typing.NDArray[numpy.int64]: ...
+def feature_moments(
+    X: typing.Any,
+) -> tuple[numpy.typing.NDArray[numpy.float64], numpy.typing.NDArray[numpy.float64]]: ...
 def fit_head(
     head: Head,
     views: typing.Any,
@@ -275,7 +408,63 @@ def fit_head(
     scale: typing.SupportsFloat | typing.SupportsIndex,
     out: typing.Any,
 ) -> numpy.typing.NDArray[numpy.float64]: ...
+def fit_pairs(
+    kernel: KernelFunction,
+    X: typing.Any,
+    classes: typing.SupportsInt | typing.SupportsIndex,
+    labels: typing.Any,
+    costs: typing.Any,
+    settings: SvmSolverSettings,
+    fold_seed: typing.SupportsInt | typing.SupportsIndex | None,
+) -> tuple[
+    numpy.typing.NDArray[numpy.int32],
+    numpy.typing.NDArray[numpy.int32],
+    numpy.typing.NDArray[numpy.float64],
+    numpy.typing.NDArray[numpy.float64],
+    numpy.typing.NDArray[numpy.float64],
+    numpy.typing.NDArray[numpy.float64],
+    bool,
+    numpy.typing.NDArray[numpy.int32],
+]: ...
+def gabor_response(
+    image: typing.Any,
+    border: str,
+    fill: typing.SupportsFloat | typing.SupportsIndex,
+    radians_per_pixel: typing.SupportsFloat | typing.SupportsIndex,
+    angle: typing.SupportsFloat | typing.SupportsIndex,
+    phase: typing.SupportsFloat | typing.SupportsIndex,
+    gain: typing.SupportsFloat | typing.SupportsIndex,
+    variance_along: typing.SupportsFloat | typing.SupportsIndex,
+    variance_across: typing.SupportsFloat | typing.SupportsIndex,
+    row_radius: typing.SupportsInt | typing.SupportsIndex,
+    column_radius: typing.SupportsInt | typing.SupportsIndex,
+    method: str = "auto",
+) -> tuple[numpy.ndarray, numpy.ndarray, bool]: ...
 def instruction_set() -> str: ...
+def interpolate(
+    image: numpy.ndarray,
+    map: PositionMap,
+    interpolant: str,
+    border: str,
+    fill: typing.SupportsFloat | typing.SupportsIndex,
+    gain: typing.SupportsFloat | typing.SupportsIndex,
+    margin: typing.SupportsFloat | typing.SupportsIndex,
+    limits: tuple[
+        typing.SupportsFloat | typing.SupportsIndex, typing.SupportsFloat | typing.SupportsIndex
+    ],
+    single: bool,
+) -> tuple[numpy.ndarray, tuple[float, float], bool]: ...
+def k_means(
+    points: typing.Any,
+    clusters: typing.SupportsInt | typing.SupportsIndex,
+    draws: typing.Any,
+    single: bool = False,
+) -> tuple[
+    numpy.typing.NDArray[numpy.int32],
+    numpy.typing.NDArray[numpy.float64],
+    numpy.typing.NDArray[numpy.int32],
+]: ...
+def kernel_matrix(kernel: KernelFunction, X: typing.Any) -> numpy.typing.NDArray[numpy.float64]: ...
 def normalize(
     image: typing.Any,
     neutral: typing.Any,
@@ -287,7 +476,50 @@ def num_threads() -> int: ...
 def orthogonal_iteration(
     points_3d: typing.Any, points_2d: typing.Any, camera_matrix: typing.Any, out: typing.Any
 ) -> numpy.typing.NDArray[numpy.float64]: ...
+def pair_margins(
+    kernel: KernelFunction,
+    X: typing.Any,
+    vectors: typing.Any,
+    support: typing.Any,
+    counts: typing.Any,
+    coefficients: typing.Any,
+    intercepts: typing.Any,
+) -> numpy.typing.NDArray[numpy.float64]: ...
 def pose_angles(matrix: typing.Any) -> tuple[float, float, float]: ...
+def rbf_check(y: typing.Any, d: typing.Any, smoothing: typing.Any) -> None: ...
+def rbf_evaluate(
+    x: typing.Any,
+    y: typing.Any,
+    kernel: str,
+    epsilon: typing.SupportsFloat | typing.SupportsIndex,
+    powers: typing.Any,
+    shift: typing.Any,
+    scale: typing.Any,
+    coefficients: typing.Any,
+) -> numpy.typing.NDArray[numpy.float64]: ...
+def rbf_evaluate_locally(
+    x: typing.Any,
+    neighbours: typing.Any,
+    y: typing.Any,
+    d: typing.Any,
+    smoothing: typing.Any,
+    kernel: str,
+    epsilon: typing.SupportsFloat | typing.SupportsIndex,
+    powers: typing.Any,
+) -> tuple[numpy.typing.NDArray[numpy.float64], tuple[float, bool]]: ...
+def rbf_fit(
+    y: typing.Any,
+    d: typing.Any,
+    smoothing: typing.Any,
+    kernel: str,
+    epsilon: typing.SupportsFloat | typing.SupportsIndex,
+    powers: typing.Any,
+) -> tuple[
+    numpy.typing.NDArray[numpy.float64],
+    numpy.typing.NDArray[numpy.float64],
+    numpy.typing.NDArray[numpy.float64],
+    tuple[float, bool],
+]: ...
 def read_arrays(encoded_path: bytes) -> dict[str, numpy.ndarray | str]: ...
 def remap(
     image: typing.Any,
@@ -296,7 +528,39 @@ def remap(
     shrink: typing.SupportsFloat | typing.SupportsIndex,
     out: typing.Any,
 ) -> numpy.typing.NDArray[numpy.float32]: ...
+def score_classes(
+    margins: typing.Any, classes: typing.SupportsInt | typing.SupportsIndex
+) -> numpy.typing.NDArray[numpy.float64]: ...
 def serialize_arrays(mapping: dict[str, typing.Any]) -> bytes: ...
 def set_instruction_set(name: str) -> None: ...
 def set_num_threads(count: typing.SupportsInt | typing.SupportsIndex) -> None: ...
+def solve_svms(
+    kernel: KernelFunction,
+    X: typing.Any,
+    problems: collections.abc.Sequence[
+        tuple[
+            typing.Annotated[numpy.typing.ArrayLike, numpy.int64],
+            typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+            typing.Annotated[numpy.typing.ArrayLike, numpy.int64],
+        ]
+    ],
+    settings: SvmSolverSettings,
+) -> list[
+    tuple[
+        numpy.typing.NDArray[numpy.float64], float, int, bool, numpy.typing.NDArray[numpy.float64]
+    ]
+]: ...
+def spline_prefilter(
+    values: typing.Any, degree: typing.SupportsInt | typing.SupportsIndex, border: str
+) -> None: ...
+def spread_non_finite(
+    image: typing.Any,
+    border: str,
+    fill: typing.SupportsFloat | typing.SupportsIndex,
+    weights: typing.Any,
+    out: numpy.ndarray,
+) -> None: ...
 def supported_instruction_sets() -> list[str]: ...
+def value_range(values: numpy.ndarray) -> tuple[float, float]: ...
+
+FEW_SVM_SAMPLES: int = 4

@@ -67,7 +67,7 @@ def parameters(
 
 
 def checked_lengths(lengths: ArrayLike | None, total: int) -> Indices:
-    sizes = np.asarray([total] if lengths is None else lengths)
+    sizes = real_array([total] if lengths is None else lengths, "lengths")
     if sizes.size and sizes.dtype.kind not in "iu":
         raise TypeError("lengths must be integers")
     if sizes.ndim != 1 or sizes.sum() != total or sizes.min() < 1 or sizes.max() > total:

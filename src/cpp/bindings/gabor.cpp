@@ -16,13 +16,14 @@ GaborBank make_bank(py::ssize_t rows, py::ssize_t columns, py::handle wavelength
                     py::ssize_t orientations, py::ssize_t stride, double envelope,
                     const std::string& method) {
   const auto values = input<double>(wavelengths, "wavelengths", {any_length});
-  const GaborSettings settings{.rows = as_size(rows),
-                               .columns = as_size(columns),
-                               .wavelengths = {values.data(), values.data() + values.size()},
-                               .orientations = as_size(orientations),
-                               .stride = as_size(stride),
-                               .envelope = envelope,
-                               .method = named<GaborMethod>(method, "method", {"auto", "fft", "separable"})};
+  const GaborSettings settings{
+      .rows = as_size(rows),
+      .columns = as_size(columns),
+      .wavelengths = {values.data(), values.data() + values.size()},
+      .orientations = as_size(orientations),
+      .stride = as_size(stride),
+      .envelope = envelope,
+      .method = named<GaborMethod>(method, "method", {"auto", "fft", "separable"})};
   return without_gil([&] { return GaborBank(settings); });
 }
 

@@ -174,13 +174,15 @@ struct GaborBank::Plan {
       filter(checked_frame(layout, &images[i * pixels], &out[i * output_size()]), threads,
              gabor::thread_scratch(scratch_size));
     };
-    // Whole images stay in one core's cache. Those that would leave threads idle are shared by task.
+    // Whole images stay in one core's cache. Those that would leave threads idle are shared by
+    // task.
     const int threads =
         threads_for(count * in_float.count(), static_cast<double>(count) * nanoseconds);
     const int sharing = threads_for(in_float.count(), nanoseconds);
     const std::size_t rest = count % static_cast<std::size_t>(threads);
     const std::size_t whole = rest < static_cast<std::size_t>(sharing) ? count - rest : count;
-    parallel_for(whole, whole > 1 ? threads : 1, [&](std::size_t i, std::size_t) { filter_one(i, 1); });
+    parallel_for(whole, whole > 1 ? threads : 1,
+                 [&](std::size_t i, std::size_t) { filter_one(i, 1); });
     for (std::size_t i = whole; i < count; ++i) filter_one(i, sharing);
   }
 

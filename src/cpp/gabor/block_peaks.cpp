@@ -29,7 +29,8 @@ BlockPeaks::Verdict BlockPeaks::verdict(std::size_t row, std::size_t column, std
     for (std::size_t x = 0; x < across; ++x) {
       const double peak = peaks_[(row + y) * columns_ + column + x];
       if (peak == 0) continue;
-      if (peak >= least_ && shared(y, row_radius) && shared(x, column_radius)) return Verdict::sound;
+      if (peak >= least_ && shared(y, row_radius) && shared(x, column_radius))
+        return Verdict::sound;
       any = true, dark = dark || peak < least_;
     }
   }

@@ -64,15 +64,14 @@ Cover cheapest_cover(std::size_t pixels, std::size_t stride, std::size_t radius,
 struct Covers {
   Covers(const Layout& layout, const Filters& filters)
       : rows(cheapest_cover(layout.rows, layout.stride, filters.vertical_radius(), 1)),
-        columns(cheapest_cover(layout.columns, layout.stride, filters.horizontal_radius(), lanes)) {}
+        columns(cheapest_cover(layout.columns, layout.stride, filters.horizontal_radius(), lanes)) {
+  }
 
   Cover rows, columns;
 };
 
 // See FftTile::waiting.
-bool maps_wait(const Layout& layout) {
-  return layout.output_rows * layout.output_columns > 40'000;
-}
+bool maps_wait(const Layout& layout) { return layout.output_rows * layout.output_columns > 40'000; }
 
 // The arrays behind a CosineAxis, and the responses of filters along it.
 template <class T>
@@ -166,14 +165,16 @@ class FftFilter final : public TiledFilter {
     const Range rows = covers_.rows.tiling[index / across];
     const Range columns = covers_.columns.tiling[index % across];
     const std::size_t top = covers_.rows.start(rows), left = covers_.columns.start(columns);
-    const FftTile<T> tile{.down = down_.axis(rows.first * layout_.stride - top),
-                          .across = across_.axis(columns.first * layout_.stride - left),
-                          .stride = layout_.stride,
-                          .cosines = scratch_.at(scratch, cosines_at_),
-                          .plane = scratch_.at(scratch, plane_at_),
-                          .blur = scratch_.at(scratch, blur_at_),
-                          .signal = scratch_.at(scratch, signal_at_),
- .waiting = maps_wait(layout_) ? reinterpret_cast<float*>(scratch_.at(scratch, waiting_at_)) : nullptr};
+    const FftTile<T> tile{
+        .down = down_.axis(rows.first * layout_.stride - top),
+        .across = across_.axis(columns.first * layout_.stride - left),
+        .stride = layout_.stride,
+        .cosines = scratch_.at(scratch, cosines_at_),
+        .plane = scratch_.at(scratch, plane_at_),
+        .blur = scratch_.at(scratch, blur_at_),
+        .signal = scratch_.at(scratch, signal_at_),
+        .waiting = maps_wait(layout_) ? reinterpret_cast<float*>(scratch_.at(scratch, waiting_at_))
+                                      : nullptr};
     const auto& kernels = active<FftKernels<T>>();
     if (!follows || task % scales_.size() == 0) {
       const std::size_t height = covers_.rows.length(), width = padded<T>(covers_.columns.length());
@@ -215,7 +216,8 @@ double fft_cost(const Layout& layout, const Filters& filters) {
   const std::size_t outputs = kept * layout.output_rows * count;
   // The forward transforms and the envelope's are real, and take two strips at once.
   return covers.columns.cost() * static_cast<double>(strips(covers.rows) * planes) +
-         covers.rows.cost() / 2 * static_cast<double>(strips(covers.columns) + kept * (2 * count + 1)) +
+         covers.rows.cost() / 2 *
+             static_cast<double>(strips(covers.columns) + kept * (2 * count + 1)) +
          static_cast<double>(transposed) +
          (per_output + (maps_wait(layout) ? per_waiting : 0)) * static_cast<double>(outputs);
 }

@@ -18,8 +18,9 @@ namespace {
 
 void check(const GaborImage& image, const GaborFilter& filter) {
   require(image.rows > 0 && image.columns > 0, "image must not be empty");
-  const double numbers[] = {filter.radians_per_pixel, filter.angle,          filter.phase,
-                            filter.gain,              filter.variance_along, filter.variance_across};
+  const double numbers[] = {
+      filter.radians_per_pixel, filter.angle,          filter.phase, filter.gain,
+      filter.variance_along,    filter.variance_across};
   require_finite(numbers, "filter");
   require(std::min(filter.variance_along, filter.variance_across) >= 1e-100,
           "filter must have variances of at least 1e-100");
@@ -69,14 +70,15 @@ class Response {
     // Threads take whole rows of tiles if there are enough, and so write to different pages.
     const std::size_t run = plan_.rows.count() >= 16 ? across : 1;
     std::atomic<bool> finite = true;
-    parallel_for(tiles / run, threads_for(tiles / run, plan_.nanoseconds),
-                 [&](std::size_t task, std::size_t) {
-                   for (std::size_t i = task * run; i < (task + 1) * run; ++i) {
-                     if (!run_tile(plan_.rows[i / across], plan_.columns[i % across], real, imaginary)) {
-                       finite = false;
-                     }
-                   }
-                 });
+    parallel_for(
+        tiles / run, threads_for(tiles / run, plan_.nanoseconds),
+        [&](std::size_t task, std::size_t) {
+          for (std::size_t i = task * run; i < (task + 1) * run; ++i) {
+            if (!run_tile(plan_.rows[i / across], plan_.columns[i % across], real, imaginary)) {
+              finite = false;
+            }
+          }
+        });
     return finite;
   }
 

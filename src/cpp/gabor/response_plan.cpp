@@ -1,7 +1,6 @@
 #include "gabor/response_plan.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <limits>
 #include <vector>
 
@@ -54,8 +53,8 @@ ResponsePlan::ResponsePlan(const GaborImage& image, const SingleKernel& kernel, 
   const std::size_t tall = kernel.row_radius(), wide = kernel.column_radius();
   // Tall enough that little is repeated in the margins, and narrow enough that the rows under a
   // kernel stay in the first-level cache.
-  rows = Tiling::even(image.rows, std::max<std::size_t>(knob("RT", 64), knob("RM", 16) * tall), 4);
-  const std::size_t vectors = std::clamp<std::size_t>(knob("RW", 256) / (2 * tall + 4), 4, 32);
+  rows = Tiling::even(image.rows, std::max<std::size_t>(64, 16 * tall), 4);
+  const std::size_t vectors = std::clamp<std::size_t>(256 / (2 * tall + 4), 4, 32);
   columns = Tiling::even(image.columns, vectors * lanes, lanes);
   const auto outputs = static_cast<double>(image.rows);
   const auto lines = static_cast<double>(image.rows + 2 * tall * rows.count());

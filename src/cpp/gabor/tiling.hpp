@@ -3,14 +3,12 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <cstdlib>
 
 #include "facsfast/aligned.hpp"
 #include "kernels/gabor_tile.hpp"
 
 namespace facsfast::gabor {
 
-inline std::size_t knob(const char* n, std::size_t d) { const char* v = std::getenv(n); return v ? std::atoi(v) : d; }
 constexpr std::size_t divide_up(std::size_t count, std::size_t size) {
   return (count + size - 1) / size;
 }

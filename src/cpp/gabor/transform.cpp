@@ -24,7 +24,8 @@ std::vector<Factorisation> find_factorisations(std::size_t longest) {
   std::erase_if(found, [](const Factorisation& factors) { return factors.radices.size() < 2; });
   // The radices that need most registers go last, where a stage has no twiddles.
   for (Factorisation& factors : found) {
-    std::ranges::sort(factors.radices, {}, [](std::size_t radix) { return std::pair(radix == 11, radix); });
+    std::ranges::sort(factors.radices, {},
+                      [](std::size_t radix) { return std::pair(radix == 11, radix); });
   }
   std::ranges::sort(found, {}, &Factorisation::length);
   return found;
@@ -61,7 +62,8 @@ std::vector<std::complex<double>> roots_of_unity(std::size_t count) {
 }
 
 template <class T>
-Transform<T>::Transform(const Factorisation& factors, SampleOrder order) : length_(factors.length), coprime_(order == SampleOrder::any && factors.coprime()) {
+Transform<T>::Transform(const Factorisation& factors, SampleOrder order)
+    : length_(factors.length), coprime_(order == SampleOrder::any && factors.coprime()) {
   const std::vector<std::complex<double>> roots = roots_of_unity(length_);
   twiddles_.resize(2 * (length_ - 1));  // the stages' gap * (radix - 1) sum to length - 1
   T* twiddle = twiddles_.data();
@@ -71,7 +73,8 @@ Transform<T>::Transform(const Factorisation& factors, SampleOrder order) : lengt
     stages_.push_back({radix, gap, twiddle});
     for (std::size_t offset = 0; offset < gap; ++offset) {
       for (std::size_t output = 1; output < radix; ++output) {
-        const std::complex<double> root = roots[coprime_ && blocks == 1 ? 0 : offset * output * blocks];
+        const std::complex<double> root =
+            roots[coprime_ && blocks == 1 ? 0 : offset * output * blocks];
         *twiddle++ = static_cast<T>(root.real());
         *twiddle++ = static_cast<T>(root.imag());
       }

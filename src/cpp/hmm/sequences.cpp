@@ -19,8 +19,8 @@ constexpr std::size_t least_group_frames = 256;
 Sequences::Sequences(const Hmm::Tables& model, std::span<const double> observations,
                      std::span<const std::size_t> lengths)
     : observations_(observations.data()), features_(model.parameters.features) {
-  require(!observations.empty(), "observations must not be empty");
-  require(observations.size() % features_ == 0, "observations must hold whole frames");
+  require(!observations.empty(), "X (the observations) must not be empty");
+  require(observations.size() % features_ == 0, "X (the observations) must hold whole frames");
   const std::size_t total = observations.size() / features_;
   if (lengths.empty()) lengths = {&total, 1};
 
@@ -48,7 +48,7 @@ Sequences::Sequences(const Hmm::Tables& model, std::span<const double> observati
 
 const double* Sequences::checked(std::size_t first_frame, std::size_t frames) const {
   const double* values = observations_ + first_frame * features_;
-  require_values({values, frames * features_}, "observations");
+  require_values({values, frames * features_}, "X (the observations)");
   return values;
 }
 

@@ -42,7 +42,7 @@ template <std::size_t Radix, bool Inverse, bool Twiddled, class T>
 // The last stage, with which the inverse starts, on source(first) ... source(end - 1).
 template <std::size_t Radix, bool Inverse, class T, class Source>
 [[gnu::noinline, gnu::flatten]] void inner_stage(const Source& given, std::size_t first,
- std::size_t end, T* signal) {
+                                                 std::size_t end, T* signal) {
   const Source source = given;  // a copy, which no store can change
   for (; first < end; first += Radix) {
     butterfly<T, Radix>(
@@ -55,8 +55,9 @@ template <std::size_t Radix, bool Inverse, class T, class Source>
 
 template <bool Inverse, bool Twiddled = true, class T>
 void run_outer(const Stage<T>& stage, std::size_t length, T* signal) {
-  with_radix(stage.radix,
-             [&]<std::size_t Radix>() { outer_stage<Radix, Inverse, Twiddled>(stage, length, signal); });
+  with_radix(stage.radix, [&]<std::size_t Radix>() {
+    outer_stage<Radix, Inverse, Twiddled>(stage, length, signal);
+  });
 }
 
 // Stage 0 splits the signal into parts, and each goes through the other stages while in cache.

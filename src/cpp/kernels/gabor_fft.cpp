@@ -34,7 +34,8 @@ template <class T>
   const std::size_t partner = axis.partners[place];
   const Batch<T> even = (load(place, part) + load(partner, part)) * axis.turns[2 * place];
   const Batch<T> odd = load(place, 1 - part) - load(partner, 1 - part);
-  return part == 0 ? even + odd * axis.turns[2 * place + 1] : even - odd * axis.turns[2 * place + 1];
+  return part == 0 ? even + odd * axis.turns[2 * place + 1]
+                   : even - odd * axis.turns[2 * place + 1];
 }
 
 template <class T>
@@ -50,7 +51,9 @@ void transform(const FftTile<T>& tile, const T* staged, std::size_t pitch) {
       for (std::size_t top = 0; top < rows; top += lanes) {
         T* strip = tile.cosines + top * columns + x * lanes;
         simd::transpose_between<T>(
-            [&](std::size_t i) { return cosine_at(down, signal, part, std::min(top + i, rows - 1)); },
+            [&](std::size_t i) {
+              return cosine_at(down, signal, part, std::min(top + i, rows - 1));
+            },
             [&](std::size_t i, Batch<T> values) {
               if (x + i < columns) values.store_aligned(strip + i * lanes);
             });
@@ -140,7 +143,8 @@ class Convolution {
       const auto turn = [&](const auto& distance) __attribute__((always_inline)) {
         simd::transpose_between<T>(
             [&](std::size_t i) {
-              const auto values = Batch<T>::load_aligned(part + places[first + distance(i)] * sample);
+              const auto values =
+                  Batch<T>::load_aligned(part + places[first + distance(i)] * sample);
               return Imaginary ? values * signs[i % 2] : values;
             },
             [&](std::size_t i, Batch<T> values) { values.store_aligned(target + i * lanes); });

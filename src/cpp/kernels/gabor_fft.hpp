@@ -15,7 +15,7 @@ struct CosineAxis {
   const std::size_t* places;    // of each position in the FFT's signal
   const std::size_t* partners;  // as in fft::CosineFilter
   const T* turns;               // (length, 2): exp(i pi k / 2 length) / 2, in the FFT's order
-  std::size_t first_output;  // its position among the transformed pixels
+  std::size_t first_output;     // its position among the transformed pixels
 };
 
 // "Down" and "across" stand for the lengths of the two transforms.

@@ -17,7 +17,8 @@ template <class T>
       simd::target == InstructionSet::avx2 || simd::target == InstructionSet::avx512;
   if constexpr (pays && sizeof(T) == sizeof(float)) {
     const simd::Floats inverse = xsimd::rsqrt(square + 1e-37F), root = square * inverse;
-    return root * xsimd::fnma(root * inverse, simd::Floats(factor / 2), simd::Floats(1.5F * factor));
+    return root *
+           xsimd::fnma(root * inverse, simd::Floats(factor / 2), simd::Floats(1.5F * factor));
   }
   return xsimd::sqrt(square) * factor;
 }
@@ -39,9 +40,11 @@ template <bool SpareDivider = false, class T>
 }
 
 template <class T>
-[[gnu::always_inline]] inline void store_response(const ResponseTile<T>& tile, std::size_t y, std::size_t x,
-                                         simd::Batch<T> re, simd::Batch<T> im) {
-  const std::size_t at = y * tile.row_step + x, count = std::min(simd::Batch<T>::size, tile.columns - x);
+[[gnu::always_inline]] inline void store_response(const ResponseTile<T>& tile, std::size_t y,
+                                                  std::size_t x, simd::Batch<T> re,
+                                                  simd::Batch<T> im) {
+  const std::size_t at = y * tile.row_step + x,
+                    count = std::min(simd::Batch<T>::size, tile.columns - x);
   const auto [cosine, sine] = tile.factor;
   simd::store_first(re * cosine + tile.constant[0] - im * sine, tile.real + at, count);
   simd::store_first(im * cosine + tile.constant[1] + re * sine, tile.imaginary + at, count);

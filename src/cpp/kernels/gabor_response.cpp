@@ -1,7 +1,7 @@
 #include "kernels/gabor_response.hpp"
 
-#include "kernels/gabor_passes.hpp"
 #include "kernels/gabor_output.hpp"
+#include "kernels/gabor_passes.hpp"
 
 namespace facsfast::gabor {
 namespace {

@@ -50,7 +50,9 @@ void transpose_samples(const T* source, T* target) {
   for (std::size_t part = 0; part < sample<T>; part += lanes<T>) {
     simd::transpose_between<T>(
         [&](std::size_t i) { return Batch<T>::load_aligned(source + i * sample<T> + part); },
-        [&](std::size_t i, Batch<T> values) { values.store_aligned(target + i * sample<T> + part); });
+        [&](std::size_t i, Batch<T> values) {
+          values.store_aligned(target + i * sample<T> + part);
+        });
   }
 }
 
@@ -72,14 +74,17 @@ void separable(const ResponseTile<T>& whole, const PlaneTransform<T>& transform,
                const T* across) {
   const ResponseTile<T> tile = whole;
   const std::size_t width = transform.across.length;
-  const auto strip = [&](std::size_t top) { return transform.plane + 2 * top * (width + lanes<T>); };
+  const auto strip = [&](std::size_t top) {
+    return transform.plane + 2 * top * (width + lanes<T>);
+  };
   T* signal = transform.signal;
   std::size_t done = 0;
   for (; done < tile.columns + 2 * tile.column_radius; done += lanes<T>) {
     transform_strip(transform, tile.staged + done, signal);
     ffts<T>().weighted_inverse(transform.down, down, lanes<T>, signal);
     for (std::size_t top = 0; top < tile.rows; top += lanes<T>) {
-      transpose_samples(signal + (tile.row_radius + top) * sample<T>, strip(top) + done * sample<T>);
+      transpose_samples(signal + (tile.row_radius + top) * sample<T>,
+                        strip(top) + done * sample<T>);
     }
   }
   for (std::size_t top = 0; top < tile.rows; top += lanes<T>) {

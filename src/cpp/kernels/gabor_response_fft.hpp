@@ -1,6 +1,7 @@
 // The complex response of one tile of staged pixels to one filter, by overlap-save FFT.
 //
-// Opposite taps are conjugate, so every spectrum is real. Its layout depends on the instruction set.
+// Opposite taps are conjugate, so every spectrum is real. Its layout depends on the instruction
+// set.
 #pragma once
 
 #include <cstddef>
@@ -21,8 +22,8 @@ struct PlaneTransform {
 
 template <class T>
 struct ResponseFftKernels {
-  // Both take re + im of the taps, wrapped around the origin. A factor's spectrum is (length, lanes),
-  // and that of a whole kernel replaces the values.
+  // Both take re + im of the taps, wrapped around the origin. A factor's spectrum is (length,
+  // lanes), and that of a whole kernel replaces the values.
   void (*factor_spectrum)(const fft::Stages<T>& plan, const T* values, T* signal, T* spectrum);
   void (*dense_spectrum)(const PlaneTransform<T>& transform, T* values);
   void (*separable)(const ResponseTile<T>& tile, const PlaneTransform<T>& transform, const T* down,

@@ -15,7 +15,10 @@ template <class T>
 class Passes {
  public:
   Passes(const SeparableScale<T>& scale, const SeparableTile<T>& tile, const Maps& maps)
-      : scale_(scale), tile_(tile), maps_(maps), width_((maps.columns + lanes - 1) / lanes * lanes) {}
+      : scale_(scale),
+        tile_(tile),
+        maps_(maps),
+        width_((maps.columns + lanes - 1) / lanes * lanes) {}
 
   void run() const {
     const std::size_t factors = (maps_.orientations + 1) / 2;
@@ -107,7 +110,8 @@ class Passes {
       for (std::size_t x = 0; x < width; x += lanes) {
         const std::size_t count = std::min(lanes, maps.columns - x);
         ColumnSums<T> sums[Size];
-        filter_columns<Which>(taps, centre + (x * lines + y * stride * lanes) * parts, stride, sums);
+        filter_columns<Which>(taps, centre + (x * lines + y * stride * lanes) * parts, stride,
+                              sums);
 #pragma GCC unroll 8
         for (std::size_t i = 0; i < Size; ++i) {
           const auto& [cosine, sine] = sums[i];

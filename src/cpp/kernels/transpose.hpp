@@ -13,7 +13,7 @@ inline namespace FACSFAST_TARGET {
 // shuffle mistakes this for a zip when Run is 1.
 template <std::size_t Run, std::size_t Offset, class T, std::size_t... Lane>
 [[gnu::always_inline]] inline Batch<T> alternate_runs(Batch<T> a, Batch<T> b,
-                                                    std::index_sequence<Lane...>) {
+                                                      std::index_sequence<Lane...>) {
   return __builtin_shufflevector(
       a.data, b.data, (Offset + ((Lane & Run) != 0 ? Batch<T>::size + Lane - Run : Lane))...);
 }

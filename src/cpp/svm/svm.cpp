@@ -155,7 +155,9 @@ void Svm::decide(std::span<const float> samples, std::span<float> margins) const
 
 void Svm::decide_block(const float* samples, std::size_t count, float* margins) const {
   // NaN and infinity always reach a linear margin, which spares it a pass over the samples.
-  const auto check_samples = [&] { require_finite({samples, count * features_}, "samples"); };
+  const auto check_samples = [&] {
+    require_finite({samples, count * features_}, "X (the samples)");
+  };
   if (kernel_.type != SvmKernelType::linear) check_samples();
   const auto& kernels = active<SvmKernels>();
   const SvmRows rows{samples, count, features_};
@@ -176,7 +178,7 @@ void Svm::decide_block(const float* samples, std::size_t count, float* margins) 
   }
   if (active<FiniteKernels>().floats(margins, count * outputs())) return;
   check_samples();
-  throw std::invalid_argument("samples are too large: a margin overflows float32");
+  throw std::invalid_argument("X (the samples) is too large: a margin overflows float32");
 }
 
 }  // namespace facsfast

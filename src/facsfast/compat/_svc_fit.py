@@ -40,7 +40,7 @@ def is_regular(svc: Any, labels: NDArray[np.int64], weights: Floats) -> bool:
     class_weights = svc.class_weight_
     if not class_weights.min() >= 0:
         return False
-    if svc.C == np.inf and class_weights.min() == 0:
+    if np.isinf(svc.C) and class_weights.min() == 0:
         return False
     if weights.shape == (0,):
         return True

@@ -100,7 +100,7 @@ def _is_ordinary(image: Any, order: Any, mode: Any, cval: Any) -> bool:
         and image.size > 0
         and 1 <= image.ndim <= 3
         and isinstance(order, int | Integral)
-        and 0 <= order <= 5
+        and 0 <= int(order) <= 5
         and image.dtype.char in "bBhHiIlLqQfd" + ("e" if order else "?")
         and mode in _MODES
         and isinstance(cval, float | Real)

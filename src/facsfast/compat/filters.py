@@ -86,7 +86,7 @@ def gabor(
         described = _described(*shape)
     border = _BORDERS.get(mode) if isinstance(mode, str) else None
     if pixels is None or described is None or border is None or not _can_filter(pixels, cval):
-        return filters.gabor(image, *shape, mode, cval)  # type: ignore[no-any-return,no-untyped-call]
+        return filters.gabor(image, *shape, mode, cval)  # type: ignore[no-any-return]
     if pixels.dtype.kind != "c":
         return _filtered(pixels, border, cval, described, shape)
     of_real = _filtered(pixels.real, border, float(np.real(cval)), described, shape)
@@ -137,13 +137,14 @@ def _described(
 _remembered = functools.lru_cache(maxsize=256, typed=True)(_described)
 
 
-def _can_filter(pixels: NDArray[Any], cval: object) -> bool:
+def _can_filter(pixels: NDArray[Any], cval: Any) -> bool:
     kind = pixels.dtype.kind
     if pixels.ndim != 2 or pixels.size == 0 or kind not in "biufc":
         return False
     if isinstance(cval, (int, float)):
         return True
-    return np.ndim(cval) == 0 and np.asarray(cval).dtype.kind in ("biufc" if kind == "c" else "biuf")  # type: ignore[arg-type]
+    fill = np.asarray(cval)
+    return fill.ndim == 0 and fill.dtype.kind in ("biufc" if kind == "c" else "biuf")
 
 
 def _filtered(
@@ -157,7 +158,7 @@ def _filtered(
     real, imag, finite = _core.gabor_response(pixels, border, fill, *described)
     if not finite:
         # Which weights are skipped hangs on their last bits, so these are upstream's own.
-        kernel = filters.gabor_kernel(*shape, dtype=np.complex64 if single else np.complex128)  # type: ignore[no-untyped-call]
+        kernel = filters.gabor_kernel(*shape, dtype=np.complex64 if single else np.complex128)
         for weights, part in (kernel.real, real), (kernel.imag, imag):
             kept = np.where(np.abs(weights) > _LEAST_WEIGHT, weights, 0)
             _core.spread_non_finite(pixels, border, fill, kept, part)

@@ -61,7 +61,7 @@ class RBFInterpolator(scipy.interpolate.RBFInterpolator):
     ) -> None:
         arguments = (y, d, neighbors, smoothing, kernel, epsilon, degree)
         for stale in "_points", "_tree":
-            vars(self).pop(stale, None)
+            self.__dict__.pop(stale, None)
         if not self._accept(*arguments):
             super().__init__(*arguments)
         elif neighbors is None:
@@ -150,19 +150,19 @@ class RBFInterpolator(scipy.interpolate.RBFInterpolator):
             return self._chunk_evaluator(x, self.y, self._shift, self._scale, self._coeffs)
         if self.neighbors == len(self.y) and len(x):
             return self._chunk_evaluator(x, self.y, *self._fit(stacklevel=5))
-        out, doubts = _core.rbf_evaluate_locally(x, self._nearest(x), *self._problem())
+        out, doubts = _core.rbf_evaluate_locally(
+            x, self._nearest(x, self.neighbors), *self._problem()
+        )
         _warn_about(*doubts, stacklevel=4)
         return out
 
-    def _nearest(self, x: NDArray[np.float64]) -> NDArray[np.int64]:
-        rows, ties = self._points.find(x, self.neighbors)
+    def _nearest(self, x: NDArray[np.float64], count: int) -> NDArray[np.int64]:
+        rows, ties = self._points.find(x, count)
         if ties:
             # Which of two equally near points SciPy takes depends on the shape of its tree.
             tied = rows[:, 0] < 0
-            workers = get_num_threads() if ties * self.neighbors > 20_000 else 1
-            rows[tied] = self._tree.query(x[tied], self.neighbors, workers=workers)[1].reshape(
-                ties, -1
-            )
+            workers = get_num_threads() if ties * count > 20_000 else 1
+            rows[tied] = self._tree.query(x[tied], count, workers=workers)[1].reshape(ties, -1)
         return rows
 
     @cached_property

@@ -34,11 +34,14 @@ class SVC(_Upstream):  # type: ignore[misc, valid-type]
     array([1])
     """
 
+    dual_coef_: Any  # sparse after a sparse fit
+    intercept_: Floats
+
     @property
     def support_vectors_(self) -> Any:
         """(support vectors, features), in float64."""
         try:
-            stored = vars(self)["support_vectors_"]
+            stored = self.__dict__["support_vectors_"]
         except KeyError:
             message = f"{type(self).__name__!r} object has no attribute 'support_vectors_'"
             raise AttributeError(message) from None
@@ -46,11 +49,11 @@ class SVC(_Upstream):  # type: ignore[misc, valid-type]
 
     @support_vectors_.setter
     def support_vectors_(self, value: Any) -> None:
-        vars(self)["support_vectors_"] = value
+        self.__dict__["support_vectors_"] = value
 
     @support_vectors_.deleter
     def support_vectors_(self) -> None:
-        if vars(self).pop("support_vectors_", self) is self:
+        if self.__dict__.pop("support_vectors_", self) is self:
             raise AttributeError("support_vectors_")
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -181,7 +184,8 @@ class SVC(_Upstream):  # type: ignore[misc, valid-type]
         """finish(margins of the pairs, classes), or None if the call is left to upstream."""
         if not (self._has_native_kernel() and hasattr(self, "_dual_coef_")):
             return None
-        vectors, dual = vars(self).get("support_vectors_"), self._dual_coef_
+        vectors: Any = self.__dict__.get("support_vectors_")
+        dual = self._dual_coef_
         if self._sparse:
             if not (
                 hasattr(X, "shape") and X.shape and _svc_input.is_nearly_dense(vectors, X.shape[0])

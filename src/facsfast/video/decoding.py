@@ -80,7 +80,7 @@ class Video:
         return self._stream.frames or estimate
 
     def __iter__(self) -> Iterator[Frame]:
-        aspect = self._stream.sample_aspect_ratio or Fraction(1)
+        aspect = float(self._stream.sample_aspect_ratio or 1)
         clock = _Clock(1 / (self._stream.guessed_rate or Fraction(25)))
         tick = float(self._stream.time_base or 0)
         # AVI stores no presentation times, and FFmpeg's guess at them is out of order.

@@ -1,6 +1,5 @@
 """A decoded frame as a player would show it."""
 
-from fractions import Fraction
 from functools import cache
 from typing import NamedTuple
 
@@ -42,7 +41,7 @@ class Orientation(NamedTuple):
         return turned[:: self.row_step, :: self.column_step]
 
 
-def upright(frame: av.VideoFrame, pixel_aspect: Fraction, orientation: Orientation) -> Picture:
+def upright(frame: av.VideoFrame, pixel_aspect: float, orientation: Orientation) -> Picture:
     if pixel_aspect != 1:
         frame = frame.reformat(width=round(frame.width * pixel_aspect))
     name = frame.format.name
