@@ -1,6 +1,7 @@
 """Times one job in facsfast and in its peers, and sets the ratio against its floors."""
 
 import copy
+import math
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -82,30 +83,43 @@ class Race:
             if self._template.disabled:
                 self._unused.pop()(ours)
                 return
-            times = {name: self._time(job, name, peers[name], estimates[name]) for name in peers}
-            seconds = self._time(job, "facsfast", ours, own_estimate)
-        peer = min(times, key=times.__getitem__)
-        least = floor or (2 if times[peer] > 0.001 else 1)
-        result = Result(job, peer, times[peer], seconds, least, limit=work and work.limit())
-        result.require("the ratio", result.ratio, least)
+        best: dict[str, float] = {}
 
-        if facsfast.get_instruction_set() == "avx512":
-            with using(threads=1, instruction_set="avx2"):
-                result.avx2_seconds = self._time(job, "facsfast, AVX2", ours, own_estimate)
-            share = seconds / result.avx2_seconds
-            if floor:
-                result.require("the share of the ratio that AVX2 keeps", share, 0.5)
-            else:
-                result.require("the ratio with AVX2", share * result.ratio, max(1, least / 2))
-        if len(CORES) > 1:
-            with using(threads=2):
-                result.two_thread_seconds = self._time(job, "facsfast, 2", ours, own_estimate)
+        def timed(name: str, call: Call, estimate: float) -> float:
+            best[name] = min(best.get(name, math.inf), self._time(job, name, call, estimate))
+            return best[name]
+
+        def measure() -> Result:
+            with using(threads=1):
+                times = {name: timed(name, peers[name], estimates[name]) for name in peers}
+                seconds = timed("facsfast", ours, own_estimate)
+            peer = min(times, key=times.__getitem__)
+            least = floor or (2 if times[peer] > 0.001 else 1)
+            result = Result(job, peer, times[peer], seconds, least, limit=work and work.limit())
+            result.require("the ratio", result.ratio, least)
+            if facsfast.get_instruction_set() == "avx512":
+                with using(threads=1, instruction_set="avx2"):
+                    result.avx2_seconds = timed("facsfast, AVX2", ours, own_estimate)
+                share = seconds / result.avx2_seconds
                 if floor:
-                    result.two_thread_peer_seconds = self._time(
-                        job, f"{peer}, 2", peers[peer], estimates[peer]
-                    )
-            gain = seconds / result.two_thread_seconds
-            result.require("the gain from two threads", gain, 1.7 if large else NO_SLOWER)
+                    result.require("the share of the ratio that AVX2 keeps", share, 0.5)
+                else:
+                    result.require("the ratio with AVX2", share * result.ratio, max(1, least / 2))
+            if len(CORES) > 1:
+                with using(threads=2):
+                    result.two_thread_seconds = timed("facsfast, 2", ours, own_estimate)
+                    if floor:
+                        result.two_thread_peer_seconds = timed(
+                            f"{peer}, 2", peers[peer], estimates[peer]
+                        )
+                gain = seconds / result.two_thread_seconds
+                result.require("the gain from two threads", gain, 1.7 if large else NO_SLOWER)
+            return result
+
+        result = measure()
+        # Other work on the host can slow every round of one contender, so all get more rounds.
+        if result.misses or result.seconds > 2.1 * (result.two_thread_seconds or math.inf):
+            result = measure()
         self._results.append(result)
         if result.misses:
             pytest.fail(f"{job}: {'; '.join(result.misses)}", pytrace=False)

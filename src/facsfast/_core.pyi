@@ -248,6 +248,7 @@ class KernelFunction:
         constant: typing.SupportsFloat | typing.SupportsIndex,
         degree: typing.SupportsInt | typing.SupportsIndex,
         allow_single: bool,
+        tolerance: typing.SupportsFloat | typing.SupportsIndex = 0.0,
     ) -> None: ...
     @property
     def form(self) -> str: ...

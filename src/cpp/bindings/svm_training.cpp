@@ -18,14 +18,18 @@ constexpr std::array<std::string_view, 7> form_names{
     "linear", "polynomial", "sigmoid", "gaussian", "inverse_quadratic", "distance", "precomputed"};
 
 KernelFunction make_function(const std::string& name, double gamma, double constant, int degree,
-                             bool allow_single) {
+                             bool allow_single, double tolerance) {
   const auto* found = std::ranges::find(form_names, name);
   if (found == form_names.end()) throw py::value_error("form is not the name of a kernel");
   if (!(gamma >= 0 && std::isfinite(gamma) && std::isfinite(constant) && degree >= 0)) {
     throw py::value_error("gamma, constant and degree must be finite, and only constant negative");
   }
-  return {static_cast<KernelForm>(found - form_names.begin()), gamma, constant, degree,
-          allow_single};
+  return {static_cast<KernelForm>(found - form_names.begin()),
+          gamma,
+          constant,
+          degree,
+          allow_single,
+          tolerance};
 }
 
 Array<double> matrix_of(const KernelFunction& kernel, py::handle samples_in) {
@@ -86,7 +90,7 @@ std::vector<Solution> solve(const KernelFunction& kernel, py::handle samples_in,
 void bind_svm_training(py::module_& module) {
   py::class_<KernelFunction>(module, "KernelFunction")
       .def(py::init(&make_function), py::arg("form"), py::arg("gamma"), py::arg("constant"),
-           py::arg("degree"), py::arg("allow_single"))
+           py::arg("degree"), py::arg("allow_single"), py::arg("tolerance") = 0.0)
       .def_property_readonly("form", [](const KernelFunction& kernel) {
         return form_names.at(static_cast<std::size_t>(kernel.form));
       });

@@ -24,7 +24,7 @@ void check(const GaborImage& image, const GaborFilter& filter) {
   require_finite(numbers, "filter");
   require(std::min(filter.variance_along, filter.variance_across) >= 1e-100,
           "filter must have variances of at least 1e-100");
-  require(std::max(filter.row_radius, filter.column_radius) <= std::size_t{1} << 24,
+  require(std::max(filter.row_radius, filter.column_radius) <= std::size_t{1} << 24U,
           "filter must have radii of at most 2^24");
 }
 
@@ -119,7 +119,7 @@ class Response {
     T* plane = scratch_.at(scratch, plane_at_);
     if (direct_) {
       direct_->run(tile, plane);
-    } else {
+    } else if (fft_) {
       fft_->run(tile, plane, scratch_.at(scratch, signal_at_));
       // Once an offset is gone, every pixel was at least half of the largest.
       if (levels.offset == 0) mend_dark_blocks(tile, plane);

@@ -25,7 +25,8 @@ struct Tilings {
     const std::size_t tallest = std::max<std::size_t>(256, 12 * vertical_radius);
     rows = Tiling::even(layout.output_rows, divide_up(tallest, layout.stride), 4);
     const std::size_t lines = lines_under(rows[0], layout.stride, vertical_radius).count;
-    const std::size_t vectors = std::clamp<std::size_t>(plane_cells / lines / lanes, 1, 16);
+    const std::size_t vectors =
+        std::clamp<std::size_t>(plane_cells / std::max<std::size_t>(lines, 1) / lanes, 1, 16);
     columns = Tiling::even(layout.output_columns, vectors * lanes, lanes);
   }
 

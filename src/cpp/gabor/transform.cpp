@@ -44,7 +44,7 @@ double Factorisation::cost() const {
 }
 
 const std::vector<Factorisation>& factorisations() {
-  static const std::vector<Factorisation> all = find_factorisations(std::size_t{1} << 15);
+  static const std::vector<Factorisation> all = find_factorisations(std::size_t{1} << 15U);
   return all;
 }
 

@@ -105,7 +105,7 @@ template <class T>
 void cosine_inverse(const Stages<T>& plan, const CosineFilter<T>& filter, const T* real,
                     const T* imaginary, T* signal) {
   const auto invert = [&]<bool Real>() {
-    const auto source = [filter, real, imaginary](std::size_t i) {
+    const auto source = [=](std::size_t i) {
       const std::size_t own = i * Complex<T>::lanes, other = filter.partners[i] * Complex<T>::lanes;
       const T near = filter.weights[3 * i], far = filter.weights[3 * i + 1];
       Complex<T> sum{simd::load_once(real + own).data * near,

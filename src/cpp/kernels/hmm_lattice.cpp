@@ -156,24 +156,24 @@ void store_states(Doubles numbers, std::uint16_t* states) {
   __builtin_memcpy(states, &narrow, sizeof narrow);
 }
 
-[[gnu::flatten, gnu::nonnull(5)]] double viterbi_pass(const HmmChain& logarithms,
-                                                      const double* previous,
-                                                      const double* emissions, std::size_t frames,
-                                                      double* best, std::uint16_t* origins) {
+[[gnu::flatten]] double viterbi_pass(const HmmChain& logarithms, const double* previous,
+                                     const double* emissions, std::size_t frames, double* best,
+                                     std::uint16_t* origins) {
   const std::size_t states = logarithms.states, stride = logarithms.stride;
   const double *start = logarithms.start, *transitions = logarithms.transitions;
   double removed = 0;
   for (std::size_t t = 0; t < frames; ++t) {
+    const bool continues = t > 0 || previous != nullptr;
     const auto tile = [&]<std::size_t width>(std::size_t first) {
       const auto at = [&](std::size_t row, std::size_t v) {
         return row * stride + (first + v) * lanes;
       };
       Doubles top[width], origin[width] = {}, from(1.0);
       for (std::size_t v = 0; v < width; ++v) {
-        top[v] = previous != nullptr ? previous[0] + Doubles::load_aligned(transitions + at(0, v))
-                                     : Doubles::load_aligned(start + at(0, v));
+        top[v] = continues ? previous[0] + Doubles::load_aligned(transitions + at(0, v))
+                           : Doubles::load_aligned(start + at(0, v));
       }
-      for (std::size_t i = 1; previous != nullptr && i < states; ++i, from += 1.0) {
+      for (std::size_t i = 1; continues && i < states; ++i, from += 1.0) {
         for (std::size_t v = 0; v < width; ++v) {
           const Doubles path = previous[i] + Doubles::load_aligned(transitions + at(i, v));
           origin[v] = xsimd::select(path >= top[v], from, origin[v]);

@@ -46,10 +46,9 @@ auto with_known_size(HmmChain chain, const Body& body) {
   return body(chain);
 }
 
-[[gnu::flatten, gnu::nonnull(7)]] double forward_pass(const HmmChain& given, std::size_t time,
-                                                      const double* previous,
-                                                      const double* emissions, std::size_t frames,
-                                                      double* predicted, double* filtered) {
+[[gnu::flatten]] double forward_pass(const HmmChain& given, std::size_t time,
+                                     const double* previous, const double* emissions,
+                                     std::size_t frames, double* predicted, double* filtered) {
   return with_known_size(given, [&](const HmmChain chain) {
     const std::size_t states = chain.states, stride = chain.stride;
     double removed = 0;
@@ -66,7 +65,7 @@ auto with_known_size(HmmChain chain, const Body& body) {
         peak = xsimd::max(peak, prior);
         faint = faint | ((Doubles::load_aligned(chain.arrivals + j) <= now) & (prior < least_sum));
       };
-      if (previous != nullptr) {
+      if (row > 0 || previous != nullptr) {
         multiply(chain, previous, step);
       } else {
         for (std::size_t j = 0; j < states; j += lanes) {

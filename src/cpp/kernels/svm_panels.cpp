@@ -3,6 +3,7 @@
 #include <type_traits>
 
 #include "kernels/simd.hpp"
+#include "kernels/svm_rounded.hpp"
 #include "kernels/svm_terms.hpp"
 #include "kernels/transpose.hpp"
 
@@ -70,6 +71,10 @@ template <class Term, class T, std::size_t Rows, std::size_t Vectors>
   const bool add = task.add;
 #pragma GCC unroll 24
   for (std::size_t i = 0; i < Rows * Vectors; ++i) {
+    if constexpr (requires { &Term::finish; }) {
+      const T* ends = panel + length * step + i % Vectors * lanes;
+      tile[i] = Term::finish(tile[i], rows[i / Vectors] + length, ends, step);
+    }
     put(tile[i], sums + (first_row + i / Vectors) * stride + i % Vectors * lanes, add);
   }
 }
@@ -98,6 +103,16 @@ void sum_panels(const Task<T>& task) {
     sum_panel<Term, T>(task, panel, task.panels.columns - column, task.sums + column);
   }
 }
+
+#ifdef __SSE2__
+void sum_rounded_panels(const Task<float>& task) {
+#ifdef __AVX512F__
+  if (__builtin_cpu_supports("avx512vnni"))
+    return sum_panels<simd::FusedRoundedDistance, float>(task);
+#endif
+  sum_panels<simd::RoundedDistance, float>(task);
+}
+#endif
 
 // Whole squares of one vector of rows; returns the features done.
 template <class Source, class T>
@@ -145,7 +160,15 @@ const SvmPanelKernels& SvmPanelKernels::on<simd::target>() {
       {panel_width<float>, sum_panels<Product, float>, sum_panels<SquaredDistance, float>,
        pack<float, float>, nullptr},
       {panel_width<double>, sum_panels<Product, double>, sum_panels<SquaredDistance, double>,
-       pack<float, double>, pack<double, double>}};
+       pack<float, double>, pack<double, double>},
+#ifdef __SSE2__
+      simd::round_pass,
+      sum_rounded_panels
+#else
+      nullptr,
+      nullptr
+#endif
+  };
   return table;
 }
 

@@ -44,9 +44,21 @@ struct PanelKernels {
   void (*pack_doubles)(const double* const* rows, std::size_t count, std::size_t length, T* panel);
 };
 
+// One pass of a sample as 16-bit integers. The bits of a float hold two of them, so that panels of
+// floats can carry them. After the pairs come their step and the pass's squared length.
+constexpr std::size_t rounded_features = 256, rounded_pairs = rounded_features / 2;
+constexpr std::size_t rounded_size = rounded_pairs + 2;
+
 struct SvmPanelKernels {
   PanelKernels<float> floats;
   PanelKernels<double> doubles;
+
+  // Rounds up to rounded_features of values - centre - dither, and returns the step, which is not
+  // finite if a value is not. `next` is fetched meanwhile. Both are null on a CPU that gains
+  // nothing from them.
+  float (*round)(const float* values, const float* next, const float* centre, const float* dither,
+                 std::size_t length, float* rounded);
+  void (*rounded_distances)(const PanelKernels<float>::Task& task);  // its length is rounded_pairs
 
   template <InstructionSet>
   static const SvmPanelKernels& on();

@@ -27,7 +27,7 @@ Doubles times(const float* row, double weight) {
 }
 
 Mask flags_at(const std::uint8_t* bits, std::size_t start) {
-  return Mask::from_mask((bits[start / 8] >> (start % 8)) & ((1U << lanes) - 1));
+  return Mask::from_mask((unsigned{bits[start / 8]} >> (start % 8)) & ((1U << lanes) - 1));
 }
 
 // Follows the largest of a run of vectors, and the last place at which it stood.

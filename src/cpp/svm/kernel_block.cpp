@@ -5,6 +5,8 @@
 #include <stdexcept>
 #include <vector>
 
+#include "runtime/parallel.hpp"
+
 namespace facsfast {
 
 void require_no_overflow(bool finite) {
@@ -115,8 +117,45 @@ void Panels<T>::add_pass(bool distances, const RowChoice& rows, std::size_t feat
 template class Panels<float>;
 template class Panels<double>;
 
-const double* KernelBlock::compute(const KernelFunction& kernel, const RowChoice& rows,
-                                   const RowChoice& columns, bool lower) {
+void KernelBlock::sum_rounded(Rounding& rounding, const RowChoice& rows, const RowChoice& columns,
+                              bool lower) {
+  constexpr std::size_t tile = panel_tile_rows, pitch = padded<float>(rounded_size);
+  const std::size_t features = rows.matrix.features, stride = whole_units(columns.count);
+  const auto team = static_cast<std::size_t>(threads_);
+  float* rounded = rounded_.reserve((columns.count + team * tile) * pitch);
+  for (std::size_t feature = 0; feature < features; feature += rounded_features) {
+    const auto round = [&](const RowChoice& choice, std::size_t i, std::size_t place) {
+      const auto* data = static_cast<const float*>(choice.matrix.data);
+      rounding.round(data + choice[i] * features,
+                     data + choice[std::min(i + tile, choice.count - 1)] * features, feature,
+                     std::min(rounded_features, features - feature), rounded + place * pitch);
+      return rounded + place * pitch;
+    };
+    parallel_for(team, threads_, [&](std::size_t part, std::size_t) {
+      const std::size_t end = columns.count * (part + 1) / team;
+      for (std::size_t c = columns.count * part / team; c < end; ++c) round(columns, c, c);
+    });
+    floats_.pack({{rounded, true, columns.count, pitch}, columns.count}, 0, rounded_size);
+    parallel_for(team, threads_, [&](std::size_t part, std::size_t) {
+      for (std::size_t first = part * tile; first < rows.count; first += team * tile) {
+        const std::size_t count = std::min(tile, rows.count - first);
+        std::array<const float*, tile> now{};
+        for (std::size_t r = 0; r < count; ++r) {
+          now[r] = lower && first + r < columns.count
+                       ? rounded + (first + r) * pitch
+                       : round(rows, first + r, columns.count + part * tile + r);
+        }
+        const std::size_t needed = lower ? std::min(columns.count, first + count) : columns.count;
+        active<SvmPanelKernels>().rounded_distances(
+            {now.data(), now.data(), count, floats_.first(needed), rounded_pairs,
+             values_.data() + first * stride, stride, feature > 0});
+      }
+    });
+  }
+}
+
+const double* KernelBlock::compute(const KernelFunction& kernel, Rounding* rounding,
+                                   const RowChoice& rows, const RowChoice& columns, bool lower) {
   const std::size_t stride = whole_units(columns.count), features = rows.matrix.features;
   double* values = values_.reserve(rows.count * stride);
   const auto sum = [&]<class T>(Panels<T>& panels) {
@@ -125,7 +164,11 @@ const double* KernelBlock::compute(const KernelFunction& kernel, const RowChoice
       panels.add_pass(kernel.of_distance(), rows, feature, 0, columns.count, values, stride, lower);
     }
   };
-  sums_in_single(kernel, rows.matrix, columns.matrix) ? sum(floats_) : sum(doubles_);
+  if (rounding != nullptr) {
+    sum_rounded(*rounding, rows, columns, lower);
+  } else {
+    sums_in_single(kernel, rows.matrix, columns.matrix) ? sum(floats_) : sum(doubles_);
+  }
   const auto apply = active<SvmRowKernels>().apply;
   if (!lower && stride == columns.count) {
     require_no_overflow(apply(kernel, values, rows.count * stride));

@@ -9,6 +9,7 @@
 #include "facsfast/svm_kernel.hpp"
 #include "kernels/svm_panels.hpp"
 #include "kernels/svm_rows.hpp"
+#include "svm/rounding.hpp"
 #include "svm/scratch.hpp"
 
 namespace facsfast {
@@ -62,6 +63,9 @@ class Panels {
  public:
   void pack(const RowChoice& samples, std::size_t first_feature, std::size_t length);
   void swap_columns(std::size_t a, std::size_t b);
+  PanelView<T> first(std::size_t columns) const {
+    return {values_.data(), columns, kernels_->width, kernels_->width * length_};
+  }
 
   // Adds one pass of packed features to sums[r * stride + c - begin] for columns [begin, end).
   // `feature` counts in the rows; the pass at 0 overwrites. With `lower`, row r needs only the
@@ -78,12 +82,20 @@ class Panels {
 // One thread's means of computing blocks between samples that it sees once.
 class KernelBlock {
  public:
+  // More threads share the work of rounded blocks.
+  explicit KernelBlock(int threads = 1) : threads_(threads) {}
+
   // rows x columns, with rows whole_units(columns.count) apart; valid until the next call. With
-  // `lower`, row r has only the columns up to r.
-  const double* compute(const KernelFunction& kernel, const RowChoice& rows,
+  // `lower`, the columns are the first rows, and row r has only those up to r. `rounding` may be
+  // null.
+  const double* compute(const KernelFunction& kernel, Rounding* rounding, const RowChoice& rows,
                         const RowChoice& columns, bool lower = false);
 
  private:
+  void sum_rounded(Rounding& rounding, const RowChoice& rows, const RowChoice& columns, bool lower);
+
+  int threads_;
+  Scratch<float> rounded_;
   Panels<float> floats_;
   Panels<double> doubles_;
   Scratch<double> values_;

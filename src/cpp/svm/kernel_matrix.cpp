@@ -42,23 +42,28 @@ void tabulate(const KernelFunction& kernel, SampleMatrix samples, T* matrix) {
   const std::size_t count = samples.count;
   const double nanoseconds =
       0.5 * static_cast<double>(count * count) * nanoseconds_per_value(kernel, samples);
-  const auto threads =
-      static_cast<std::size_t>(threads_for(whole_units(count) / column_unit, nanoseconds));
-  // Strips of the triangle are of unequal height, so threads need several each.
-  const std::size_t width =
-      threads == 1 ? widest : std::min(widest, whole_units(count / (4 * threads) + 1));
-  std::vector<KernelBlock> blocks(threads);
-  const auto fill_strip = [&](std::size_t strip, std::size_t thread) {
-    const std::size_t left = strip * width, columns = std::min(width, count - left);
-    for (std::size_t top = left; top < count; top += block_rows) {
-      const std::size_t rows = std::min(block_rows, count - top);
-      const double* block =
-          blocks[thread].compute(kernel, {samples.rows(top, rows), rows},
-                                 {samples.rows(left, columns), columns}, top == left);
-      write_both_halves(block, rows, columns, top, left, count, matrix);
-    }
-  };
-  parallel_for((count + width - 1) / width, static_cast<int>(threads), fill_strip);
+  const int threads = threads_for(whole_units(count) / column_unit, nanoseconds);
+  Rounding::attempt(kernel, samples, samples, [&](Rounding* rounding) {
+    // Each strip rounds its rows anew, so with few samples the threads share one strip.
+    const bool shared = rounding != nullptr && count <= widest * static_cast<std::size_t>(threads);
+    const auto team = static_cast<std::size_t>(shared ? 1 : threads);
+    // Strips of the triangle are of unequal height, so threads need several each.
+    const std::size_t width =
+        team == 1 ? widest : std::min(widest, whole_units(count / (4 * team) + 1));
+    std::vector<KernelBlock> blocks;
+    while (blocks.size() < team) blocks.emplace_back(shared ? threads : 1);
+    const auto fill_strip = [&](std::size_t strip, std::size_t thread) {
+      const std::size_t left = strip * width, columns = std::min(width, count - left);
+      for (std::size_t top = left; top < count; top += block_rows) {
+        const std::size_t rows = std::min(block_rows, count - top);
+        const double* block =
+            blocks[thread].compute(kernel, rounding, {samples.rows(top, rows), rows},
+                                   {samples.rows(left, columns), columns}, top == left);
+        write_both_halves(block, rows, columns, top, left, count, matrix);
+      }
+    };
+    parallel_for((count + width - 1) / width, static_cast<int>(team), fill_strip);
+  });
 }
 
 }  // namespace

@@ -87,19 +87,20 @@ class Decision {
     }
   }
 
-  void of_many() const {
+  void of_many(Rounding* rounding) const {
     const double nanoseconds = static_cast<double>(samples_.count * vectors_) *
                                nanoseconds_per_value(machine_.kernel, samples_);
     const int threads = threads_for((samples_.count + 15) / 16, nanoseconds);
     // Wide blocks read long vectors fewer times; narrow ones keep the kernel values in cache.
-    const std::size_t widest = samples_.features > 256 && classes_ < 32 ? 192 : column_unit;
+    const std::size_t widest =
+        samples_.features > 256 && classes_ < 32 ? (rounding != nullptr ? 384 : 192) : column_unit;
     const auto team = static_cast<std::size_t>(threads);
     const std::size_t rounds = (samples_.count + widest * team - 1) / (widest * team);
     const std::size_t width = padded<float>((samples_.count + rounds * team - 1) / (rounds * team));
     std::vector<Workspace> workspaces(team);
     parallel_for((samples_.count + width - 1) / width, threads,
                  [&](std::size_t task, std::size_t thread) {
-                   of_block(task * width, std::min(width, samples_.count - task * width),
+                   of_block(task * width, std::min(width, samples_.count - task * width), rounding,
                             workspaces[thread]);
                  });
   }
@@ -124,7 +125,8 @@ class Decision {
     for (std::size_t pair = 0; pair < pairs_; ++pair) margins[pair] += machine_.intercepts[pair];
   }
 
-  void of_block(std::size_t first_sample, std::size_t count, Workspace& workspace) const {
+  void of_block(std::size_t first_sample, std::size_t count, Rounding* rounding,
+                Workspace& workspace) const {
     constexpr std::size_t block_vectors = 768;
     const std::size_t stride = whole_units(count);
     double* totals =
@@ -132,9 +134,9 @@ class Decision {
     std::fill_n(totals, pairs_ * stride, 0.0);
     for (std::size_t first = 0; first < vectors_; first += block_vectors) {
       const std::size_t size = std::min(block_vectors, vectors_ - first);
-      const double* values =
-          workspace.block.compute(machine_.kernel, {machine_.vectors.rows(first, size), size},
-                                  {samples_.rows(first_sample, count), count});
+      const double* values = workspace.block.compute(machine_.kernel, rounding,
+                                                     {machine_.vectors.rows(first, size), size},
+                                                     {samples_.rows(first_sample, count), count});
       for (std::size_t own = 0; own < classes_; ++own) {
         const std::size_t begin = std::max(first, starts_[own]);
         const std::size_t end = std::min(first + size, starts_[own + 1]);
@@ -207,7 +209,9 @@ void OneVsOne::decide(SampleMatrix samples, std::span<double> margins) const {
   } else {
     require(vectors.count == total && vectors.features == samples.features,
             "vectors must match the counts and the samples' features");
-    samples.count <= few_samples ? decision.of_few() : decision.of_many();
+    Rounding::attempt(kernel, vectors, samples, [&](Rounding* rounding) {
+      samples.count <= few_samples ? decision.of_few() : decision.of_many(rounding);
+    });
   }
   require_no_overflow(active<FiniteKernels>().doubles(margins.data(), margins.size()));
 }

@@ -37,7 +37,8 @@ void Smo::guess_rows(std::size_t count) {
     const auto& flags = rising ? may_rise_ : may_fall_;
     for (std::size_t i = active_; i-- > 0;) {
       const double violation = direction * residuals_[i];
-      if ((flags[i / 8] >> i % 8 & static_cast<unsigned>(violation > least)) == 0) continue;
+      if ((unsigned{flags[i / 8]} >> i % 8 & static_cast<unsigned>(violation > least)) == 0)
+        continue;
       if (i == wanted || cache_.holds(i) || std::ranges::count(batch_, i) > 0) continue;
       std::size_t place = found;
       for (; place > 0 && worst[place - 1].first < violation; --place)

@@ -41,7 +41,7 @@ def margin_function(
             return partial(_linear_margins, _linear_weights(vectors, counts, dual), intercepts)
     single = many and vectors.dtype == np.float32
     single = single and np.einsum("ij,ij->i", dual, dual).max() <= _LONGEST_SINGLE**2
-    kernel = kernel_function(svc, allow_single=bool(single))
+    kernel = kernel_function(svc, dual if single else None)
     return lambda X: _core.pair_margins(kernel, X, vectors, svc.support_, counts, dual, intercepts)
 
 

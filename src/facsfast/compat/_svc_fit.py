@@ -11,6 +11,7 @@ from facsfast._svm_route import Floats
 
 _FORMS = {"rbf": "gaussian", "poly": "polynomial"}
 _LEAST_SINGLE = 2**16  # elements of X; with fewer, float32 sums save too little to be worth a digit
+_MOST_MARGIN_ERROR = 1e-4  # the standard deviation that rounding to 16 bits may cause
 
 
 class Fitted(NamedTuple):
@@ -26,13 +27,20 @@ class Fitted(NamedTuple):
     iterations: NDArray[np.int32]
 
 
-def kernel_function(svc: Any, *, allow_single: bool) -> _core.KernelFunction:
+def kernel_function(svc: Any, coefficients: Floats | None) -> _core.KernelFunction:
+    """Sums run in float64 without `coefficients`: the dual ones, or their bounds, by rows."""
     gamma = float(svc._gamma)
     if not np.isfinite(gamma):
         raise OverflowError
-    single = allow_single and gamma > 0 and _svm_route.fits_float32(1 / gamma)
-    form = _FORMS.get(svc.kernel, svc.kernel)
-    return _core.KernelFunction(form, gamma, svc.coef0, svc.degree, single)
+    described = _FORMS.get(svc.kernel, svc.kernel), gamma, svc.coef0, svc.degree
+    if coefficients is None or not (gamma > 0 and _svm_route.fits_float32(1 / gamma)):
+        return _core.KernelFunction(*described, False)
+    # Errors in the vectors reach a margin by the coefficients' length, and those in the sample by
+    # the length of the machine's normal, whose square is at most their sum.
+    sizes = np.abs(coefficients)
+    with np.errstate(over="ignore"):
+        gain = max(1.0, float((sizes * (sizes + 1)).sum(axis=-1).max()) ** 0.5)
+    return _core.KernelFunction(*described, True, min(svc.tol / 10, _MOST_MARGIN_ERROR) / gain)
 
 
 def is_regular(svc: Any, labels: NDArray[np.int64], weights: Floats) -> bool:
@@ -101,5 +109,5 @@ def fit(svc: Any, X: Floats, labels: NDArray[np.int64], weights: Floats, seed: i
         return Fitted(*_core.fit_pairs(kernel, samples, classes, used, costs, settings, fold_seed))
 
     rounds = (classes - 1) * (5 if probability else 1)  # a sample is in four of five folds
-    kernel = kernel_function(svc, allow_single=X.size >= _LEAST_SINGLE)
+    kernel = kernel_function(svc, sample_costs()[0] if X.size >= _LEAST_SINGLE else None)
     return _svm_route.solve(kernel, X, rounds, first_costs, by_libsvm, by_core)

@@ -45,6 +45,10 @@ struct KernelFunction {
   // is summed from differences, so it keeps about seven digits whatever the offset or scales.
   bool allow_single = false;
 
+  // With allow_single, the standard deviation that the error of a Gaussian's value may have. Large
+  // blocks then use 16-bit integers, if those are fine enough.
+  double tolerance = 0;
+
   bool of_distance() const {
     return form == KernelForm::gaussian || form == KernelForm::inverse_quadratic ||
            form == KernelForm::distance;

@@ -1,0 +1,50 @@
+#include "svm/rounding.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <random>
+
+#include "svm/kernel_block.hpp"
+
+namespace facsfast {
+
+bool Rounding::pays(const KernelFunction& kernel, SampleMatrix vectors, SampleMatrix samples) {
+  // Smaller jobs gain too little to be worth a digit.
+  constexpr std::size_t least_features = 2048, least_count = 48, least_terms = 1U << 27U;
+  return kernel.form == KernelForm::gaussian && kernel.tolerance > 0 && kernel.gamma > 0 &&
+         sums_in_single(kernel, vectors, samples) && active<SvmPanelKernels>().round != nullptr &&
+         vectors.features >= least_features &&
+         std::min(vectors.count, samples.count) >= least_count &&
+         vectors.count * samples.count >= least_terms / vectors.features;
+}
+
+Rounding::Rounding(const KernelFunction& kernel, SampleMatrix vectors)
+    : centre_(vectors.features),
+      dither_(vectors.features),
+      coarsest_step_(kernel.tolerance * std::sqrt(3 * std::numbers::e / kernel.gamma)) {
+  constexpr std::size_t averaged = 16;
+  for (std::size_t i = 0; i < averaged; ++i) {
+    const auto* vector =
+        static_cast<const float*>(vectors.rows(i * vectors.count / averaged, 1).data);
+    for (std::size_t f = 0; f < centre_.size(); ++f) centre_[f] += vector[f] / averaged;
+  }
+  // Equal features would otherwise round alike, and their errors add up. It spans many steps, yet
+  // adds little to a sample's length.
+  const double spread = 0.05 / std::sqrt(kernel.gamma * static_cast<double>(dither_.size()));
+  std::minstd_rand generator;  // NOLINT(bugprone-random-generator-seed): results must repeat
+  for (float& value : dither_) {
+    value = static_cast<float>(spread * (0x1p-30 * static_cast<double>(generator()) - 1));
+  }
+}
+
+void Rounding::round(const float* sample, const float* next, std::size_t feature,
+                     std::size_t length, float* rounded) {
+  const float step = active<SvmPanelKernels>().round(
+      sample + feature, next + feature, &centre_[feature], &dither_[feature], length, rounded);
+  if (step <= coarsest_step_ && !failed_.load(std::memory_order_relaxed)) return;
+  failed_ = true;
+  throw TooCoarse();
+}
+
+}  // namespace facsfast
