@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from facsfast.compat._hmm_factors import cholesky
 from facsfast.compat._hmm_inputs import Array
 
 NO_COUNT = 1e-280  # below this, sums have lost their precision to underflow
@@ -41,7 +42,7 @@ def are_collapsed(covariances: Array, matrices: bool, min_covar: float, means: A
     scales = np.where(variances > 0, variances, 1) ** -0.5
     correlations = covariances * scales[..., None] * scales[..., None, :]
     try:
-        np.linalg.cholesky(correlations - _SINGULAR * np.eye(variances.shape[-1]))
+        cholesky(correlations - _SINGULAR * np.eye(variances.shape[-1]))
     except np.linalg.LinAlgError:
         return np.asarray(collapsed | (np.linalg.eigvalsh(correlations)[..., 0] <= _SINGULAR))
     return collapsed

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_array
 
 from facsfast import _core
+from facsfast.compat._hmm_factors import cholesky
 
 Array = NDArray[Any]
 
@@ -55,7 +56,7 @@ def core_model(parameters: dict[str, Array], covariance_type: str) -> _core.Hmm 
         if covariance_type == "spherical" and covariances.ndim < means.ndim:
             covariances = covariances[..., None]
         if matrices:
-            covariances = np.linalg.cholesky(np.asarray(covariances, np.float64))
+            covariances = cholesky(covariances)
         if not mixed:
             mixed, means = [np.ones((len(means), 1))], means[:, None]
             covariances = covariances if covariance_type == "tied" else covariances[:, None]
