@@ -260,6 +260,33 @@ def test_a_constant_column_from_the_default_start():
     assert model.covars_.min() == model.min_covar
 
 
+@pytest.mark.parametrize("kind", ["diag", "full", "tied"])
+@pytest.mark.parametrize("constants", [0, 1])
+@each_class
+def test_the_floor_spares_a_feature_with_a_small_unit(mixtures, kind, constants):
+    rng, states = np.random.default_rng(0), np.repeat(np.arange(20) % 2, 20)
+    units = np.array([5, 1e-6] + [1] * constants)
+    X = np.column_stack([rng.normal(size=400), rng.normal(6 * states), np.ones((400, constants))])
+    options = {"n_mix": 1} if mixtures else {"covars_prior": 0}
+    model = (GMMHMM if mixtures else GaussianHMM)(
+        2, covariance_type=kind, init_params="stw", random_state=0, **options
+    )
+    owners = (2, 1) if mixtures else (2,)
+    model.means_ = (X[[0, 20]] * units).reshape(*owners, -1)
+    spread = units**2 if kind == "diag" else np.diag(units**2)
+    model.covars_ = np.broadcast_to(spread, owners[: -1 if kind == "tied" else None] + spread.shape)
+    assert (model.fit(X * units).predict(X * units) == states).mean() > 0.99
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_new_floor_does_not_end_the_fit(seed):
+    rng, states = np.random.default_rng(0), np.repeat(np.arange(40) % 3, 25)
+    X = np.column_stack([rng.normal(1.5 * states), (states == 0) * rng.exponential(size=1000)])
+    gains = np.diff(GMMHMM(3, random_state=seed, n_iter=200).fit(X).monitor_.history)
+    assert gains.min() < -100
+    assert abs(gains[-1]) < 0.01
+
+
 def test_small_variances_that_are_real_are_not_floored():
     X = 1e-6 * with_parameters(2, 2, 2, spread=4)[0].sample(300, 0)[0]
     ours, theirs = (model.fit(X) for model in unfitted(2, 2, random_state=0))

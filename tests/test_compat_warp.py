@@ -226,3 +226,12 @@ def test_only_order_two_warns():
         for order in range(6):
             warp(np.ones((4, 4)), np.eye(3), order=order)
     assert [str(warning.message)[:12] for warning in caught] == ["Bi-quadratic"]
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i1", "u2", "i2", "u4", "f4", "f8"])
+def test_clipping_finds_the_extremes_in_every_lane(instruction_set, dtype):
+    for place in range(17 * 19):
+        image = np.full((17, 19), 50, dtype)
+        image.flat[[place, place - 100]] = 100, 3
+        warped = warp(image, np.eye(3), order=3, mode="edge", preserve_range=True)
+        assert_allclose(warped, image, atol=1e-3)

@@ -27,8 +27,16 @@ ValueRange range_of(const T* values, std::size_t size) {
     include(0, simd::load_first(values + whole + start, count, values[0]));
   });
   for (std::size_t way = 1; way < ways; ++way) include(0, lows[way]), include(0, highs[way]);
-  return {static_cast<double>(xsimd::reduce_min(lows[0])),
-          static_cast<double>(xsimd::reduce_max(highs[0]))};
+  // On AVX-512, xsimd 14.1's reduce_min and reduce_max pass over some lanes of bytes.
+  alignas(Batch) T low[Batch::size], high[Batch::size];
+  lows[0].store_aligned(low);
+  highs[0].store_aligned(high);
+  T least = low[0], most = high[0];
+  for (std::size_t i = 1; i < Batch::size; ++i) {
+    least = low[i] < least ? low[i] : least;
+    most = high[i] > most ? high[i] : most;
+  }
+  return {static_cast<double>(least), static_cast<double>(most)};
 }
 
 ValueRange range(const void* values, SampleType type, std::size_t first, std::size_t end) {

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from facsfast.compat import _hmm_guards as guards
 from facsfast.compat._hmm_inputs import MATRIX_TYPES, Array, core_model
 
 
@@ -45,7 +44,7 @@ def quick_steps(model: Any, X: Array, lengths: Array | None) -> Iterator[float]:
         }
         if "_covars_" in new:
             means = new.get("means_", model.means_)
-            if guards.are_collapsed(new["_covars_"], matrices, model.min_covar, means).any():
+            if model._floor.collapsed(new["_covars_"], means).any():
                 return
         for name, values in new.items():
             setattr(model, name, values)

@@ -49,7 +49,7 @@ class NativeTraining(NativeInference):
     """Comes before one of hmmlearn's classes among the bases."""
 
     means_: Array
-    _floored: Array  # during a fit, the covariances that have collapsed
+    _floor: guards.VarianceFloor  # only during a fit
 
     def fit(self, X: ArrayLike, lengths: ArrayLike | None = None) -> Self:
         """Estimate the parameters by EM, from the same start as hmmlearn; see its ``fit``."""
@@ -57,20 +57,23 @@ class NativeTraining(NativeInference):
         if not np.isfinite(frames).all():
             check_array(frames)
         sizes = as_lengths(lengths, frames)
-        self._floored = np.array(False)
+        floor = self._floor = guards.VarianceFloor(self.min_covar, self.covariance_type, frames)
         try:
             if self.implementation not in IMPLEMENTATIONS or self._overrides(*_STEP_HOOKS):
                 return super().fit(frames, sizes)  # type: ignore[no-any-return]
             self._init(frames, np.array([len(frames)]) if sizes is None else sizes)
             self._check()
             self.monitor_._reset()
+            held, comparable = floor.held, True
             for _, score in zip(range(self.n_iter), self._steps(frames, sizes), strict=False):
                 self.monitor_.report(score)
-                if self.monitor_.converged:
+                if comparable and self.monitor_.converged:
                     break
+                # A new floor lowers the next score, which is no sign of convergence.
+                held, comparable = floor.held, not (floor.held & ~held).any()
             return self
         finally:
-            self.__dict__.pop("_floored", None)
+            self.__dict__.pop("_floor", None)
 
     def _steps(self, X: Array, lengths: Array | None) -> Iterator[float]:
         """Takes an EM step for each score that is asked for."""
@@ -142,17 +145,16 @@ class NativeTraining(NativeInference):
             return idle
         broken = ~for_owner(np.isfinite(new))
         new = guards.keep(new, before[name], broken | for_owner(idle))
-        collapsed = guards.are_collapsed(new, matrices, self.min_covar, self.means_)
+        floor = getattr(self, "_floor", None) or guards.VarianceFloor(self.min_covar, kind)
+        collapsed = floor.collapsed(new, self.means_)
         lost = (broken | collapsed) & for_owner(counts < guards.SLIGHT_COUNT)
         if lost.any():
             new = guards.keep(new, before[name], lost)
             self.means_ = guards.keep(self.means_, before["means_"], lost)
             idle = guards.keep(idle, np.array(True), lost)
-        floored = (collapsed | getattr(self, "_floored", False)) & ~lost
+        floored = (collapsed | floor.held) & ~lost
         if floored.any():
-            new = guards.keep(new, guards.floored(new, matrices, self.min_covar), floored)
-            if hasattr(self, "_floored"):
-                self._floored = floored
+            new, floor.held = guards.keep(new, floor.raised(new), floored), floored
         setattr(self, name, new[..., 0] if scalars else new)
         return idle
 
