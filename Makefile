@@ -12,6 +12,9 @@ BUILD_TOOLS := import tomllib; print(*tomllib.load(open("pyproject.toml", "rb"))
 
 INSTALL := PATH="$(abspath $(BIN)):$$PATH" $(BIN)/pip install --quiet --no-build-isolation --check-build-dependencies
 
+# A process for each core, in which idle threads sleep instead of spinning.
+PYTEST := OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --maxprocesses 8 --dist worksteal
+
 .PHONY: run test sanitize lint stubs model bench accuracy speed
 
 run: $(VENV)/installed
@@ -24,7 +27,7 @@ else
 endif
 
 test: $(VENV)/installed
-	$(BIN)/python -m pytest
+	$(PYTEST)
 
 # Python itself is not instrumented, so the runtimes load first and its leaks are ignored.
 sanitize: $(VENV)/installed
@@ -32,7 +35,7 @@ sanitize: $(VENV)/installed
 	  -C cmake.define.FACSFAST_SANITIZE=address,undefined -C install.strip=false
 	PYTHONPATH=build/sanitized/site PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
 	  LD_PRELOAD="$$($(CXX) -print-file-name=libasan.so) $$($(CXX) -print-file-name=libstdc++.so)" \
-	  $(BIN)/python -m pytest --capture=sys -m "not whole_program"
+	  $(PYTEST) --capture=sys -m "not whole_program"
 
 lint: $(VENV)/installed $(VENV)/linters
 	$(BIN)/ruff check .
