@@ -53,6 +53,7 @@ auto with_known_size(HmmChain chain, const Body& body) {
     const std::size_t states = chain.states, stride = chain.stride;
     double removed = 0;
     Doubles now(static_cast<double>(time));
+    bool continues = previous != nullptr;
     for (std::size_t row = 0; row < 2 * frames * stride; row += 2 * stride, now += 1.0) {
       const auto observe = [&](std::size_t j, Doubles prior) {
         (prior * Doubles::load_aligned(emissions + row + j)).store_aligned(filtered + row + j);
@@ -65,7 +66,7 @@ auto with_known_size(HmmChain chain, const Body& body) {
         peak = xsimd::max(peak, prior);
         faint = faint | ((Doubles::load_aligned(chain.arrivals + j) <= now) & (prior < least_sum));
       };
-      if (row > 0 || previous != nullptr) {
+      if (continues) {
         multiply(chain, previous, step);
       } else {
         for (std::size_t j = 0; j < states; j += lanes) {
@@ -83,6 +84,7 @@ auto with_known_size(HmmChain chain, const Body& body) {
         removed += shift.get(0);
       }
       previous = filtered + row;
+      continues = true;
     }
     return removed;
   });
