@@ -45,7 +45,8 @@ struct PanelKernels {
 };
 
 // One pass of a sample as 16-bit integers. The bits of a float hold two of them, so that panels of
-// floats can carry them. After the pairs come their step and the pass's squared length.
+// floats can carry them. After the pairs come their step and the pass's squared length, in a given
+// unit.
 constexpr std::size_t rounded_features = 256, rounded_pairs = rounded_features / 2;
 constexpr std::size_t rounded_size = rounded_pairs + 2;
 
@@ -53,12 +54,13 @@ struct SvmPanelKernels {
   PanelKernels<float> floats;
   PanelKernels<double> doubles;
 
-  // Rounds up to rounded_features of values - centre - dither, and returns the step, which is not
-  // finite if a value is not. `next` is fetched meanwhile. Both are null on a CPU that gains
-  // nothing from them.
+  // Rounds up to rounded_features of values - centre - dither, and returns the step in `unit`s,
+  // which is not finite if a value is not. `next` is fetched meanwhile. Both are null on a CPU that
+  // gains nothing from them.
   float (*round)(const float* values, const float* next, const float* centre, const float* dither,
-                 std::size_t length, float* rounded);
-  void (*rounded_distances)(const PanelKernels<float>::Task& task);  // its length is rounded_pairs
+                 std::size_t length, float unit, float* rounded);
+  // Each pass adds a whole number of square units. The length is rounded_pairs.
+  void (*rounded_distances)(const PanelKernels<float>::Task& task);
 
   template <InstructionSet>
   static const SvmPanelKernels& on();

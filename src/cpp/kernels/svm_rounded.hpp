@@ -28,9 +28,9 @@ struct RoundedDistance {
   // `row` and `columns` point at their steps; the columns' squared lengths are `next` further on.
   [[gnu::always_inline]] static Floats finish(Floats sum, const float* row, const float* columns,
                                               std::size_t next) {
-    return xsimd::fma(-2 * row[0] * Floats::load_aligned(columns),
-                      xsimd::to_float(xsimd::bitwise_cast<std::int32_t>(sum)),
-                      row[1] + Floats::load_aligned(columns + next));
+    return xsimd::nearbyint(xsimd::fma(-2 * row[0] * Floats::load_aligned(columns),
+                                       xsimd::to_float(xsimd::bitwise_cast<std::int32_t>(sum)),
+                                       row[1] + Floats::load_aligned(columns + next)));
   }
 };
 
@@ -46,7 +46,7 @@ struct FusedRoundedDistance : RoundedDistance {
 
 [[gnu::flatten]] inline float round_pass(const float* values, const float* next,
                                          const float* centre, const float* dither,
-                                         std::size_t length, float* rounded) {
+                                         std::size_t length, float unit, float* rounded) {
   constexpr std::size_t lanes = Floats::size;
   alignas(Floats) float centred[rounded_features];
   Floats squares(0.0F), peak(0.0F);
@@ -74,9 +74,9 @@ struct FusedRoundedDistance : RoundedDistance {
     xsimd::bitwise_cast<float>(pairs).store_aligned(rounded + f);
     squared_length += multiply_pairs(pairs, pairs);
   }
-  rounded[rounded_pairs] = step;
-  rounded[rounded_pairs + 1] = step * step * xsimd::reduce_add(xsimd::to_float(squared_length));
-  return step;
+  const float units = rounded[rounded_pairs] = step / unit;
+  rounded[rounded_pairs + 1] = units * units * xsimd::reduce_add(xsimd::to_float(squared_length));
+  return units;
 }
 
 }  // namespace FACSFAST_TARGET

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <span>
 #include <type_traits>
+#include <vector>
 
 #include "facsfast/svm_kernel.hpp"
 #include "kernels/svm_panels.hpp"
@@ -92,9 +93,14 @@ class KernelBlock {
                         const RowChoice& columns, bool lower = false);
 
  private:
-  void sum_rounded(Rounding& rounding, const RowChoice& rows, const RowChoice& columns, bool lower);
+  void share_rounded(Rounding& rounding, const RowChoice& rows, const RowChoice& columns,
+                     bool lower);
+  // Over the passes [begin, end).
+  void sum_rounded(Rounding& rounding, const RowChoice& rows, const RowChoice& columns, bool lower,
+                   std::size_t begin, std::size_t end);
 
   int threads_;
+  std::vector<KernelBlock> helpers_;
   Scratch<float> rounded_;
   Panels<float> floats_;
   Panels<double> doubles_;

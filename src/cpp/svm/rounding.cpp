@@ -22,7 +22,8 @@ bool Rounding::pays(const KernelFunction& kernel, SampleMatrix vectors, SampleMa
 Rounding::Rounding(const KernelFunction& kernel, SampleMatrix vectors)
     : centre_(vectors.features),
       dither_(vectors.features),
-      coarsest_step_(kernel.tolerance * std::sqrt(3 * std::numbers::e / kernel.gamma)) {
+      coarsest_step_(static_cast<float>(std::min(kernel.tolerance, 1e-3) *
+                                        std::sqrt(3 * std::numbers::e / kernel.gamma))) {
   constexpr std::size_t averaged = 16;
   for (std::size_t i = 0; i < averaged; ++i) {
     const auto* vector =
@@ -40,9 +41,10 @@ Rounding::Rounding(const KernelFunction& kernel, SampleMatrix vectors)
 
 void Rounding::round(const float* sample, const float* next, std::size_t feature,
                      std::size_t length, float* rounded) {
-  const float step = active<SvmPanelKernels>().round(
-      sample + feature, next + feature, &centre_[feature], &dither_[feature], length, rounded);
-  if (step <= coarsest_step_ && !failed_.load(std::memory_order_relaxed)) return;
+  const float step =
+      active<SvmPanelKernels>().round(sample + feature, next + feature, &centre_[feature],
+                                      &dither_[feature], length, coarsest_step_, rounded);
+  if (step <= 1 && !failed_.load(std::memory_order_relaxed)) return;
   failed_ = true;
   throw TooCoarse();
 }

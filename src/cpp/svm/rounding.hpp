@@ -30,6 +30,9 @@ class Rounding {
   void round(const float* sample, const float* next, std::size_t feature, std::size_t length,
              float* rounded);
 
+  // Squared distances come as whole numbers of this.
+  double unit() const { return static_cast<double>(coarsest_step_) * coarsest_step_; }
+
  private:
   struct TooCoarse : std::exception {};
 
@@ -47,7 +50,7 @@ class Rounding {
   }
 
   std::vector<float> centre_, dither_;
-  double coarsest_step_;
+  float coarsest_step_;
   std::atomic<bool> failed_ = false;  // stops the other threads' tasks too
 };
 
