@@ -47,6 +47,13 @@ def test_errors_are_far_below_the_tolerance(instruction_set, kind):
     assert np.abs(errors).max() < TOLERANCE
 
 
+@pytest.mark.parametrize("flatness", [1e-3, 1e-6, 1e-9])
+def test_a_nearly_flat_kernel_keeps_its_shape(flatness):
+    X, gamma = samples()
+    squares = -np.log(matrix(X, gamma * flatness)[0]) / flatness
+    assert np.abs(squares - gamma * cdist(X[:1], X, "sqeuclidean")).max() < 1e-4
+
+
 @pytest.mark.parametrize("outlier", [1e3, 1e15])
 @pytest.mark.parametrize("place", [(0, 0), (COUNT - 1, FEATURES - 1)])
 def test_one_coarse_pass_sends_the_whole_job_to_floats(instruction_set, place, outlier):

@@ -50,7 +50,7 @@ class Rounding {
   }
 
   std::vector<float> centre_, dither_;
-  float coarsest_step_;
+  float coarsest_step_ = 0;
   std::atomic<bool> failed_ = false;  // stops the other threads' tasks too
 };
 
