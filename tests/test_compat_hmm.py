@@ -278,11 +278,17 @@ def test_the_floor_spares_a_feature_with_a_small_unit(mixtures, kind, constants)
     assert (model.fit(X * units).predict(X * units) == states).mean() > 0.99
 
 
+class WithItsOwnStep(GMMHMM):
+    def _do_mstep(self, stats):
+        super()._do_mstep(stats)
+
+
+@pytest.mark.parametrize("make", [GMMHMM, WithItsOwnStep])
 @pytest.mark.parametrize("seed", range(3))
-def test_a_new_floor_does_not_end_the_fit(seed):
+def test_a_new_floor_does_not_end_the_fit(make, seed):
     rng, states = np.random.default_rng(0), np.repeat(np.arange(40) % 3, 25)
     X = np.column_stack([rng.normal(1.5 * states), (states == 0) * rng.exponential(size=1000)])
-    gains = np.diff(GMMHMM(3, random_state=seed, n_iter=200).fit(X).monitor_.history)
+    gains = np.diff(make(3, random_state=seed, n_iter=200).fit(X).monitor_.history)
     assert gains.min() < -100
     assert abs(gains[-1]) < 0.01
 

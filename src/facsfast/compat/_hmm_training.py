@@ -57,11 +57,11 @@ class NativeTraining(NativeInference):
         if not np.isfinite(frames).all():
             check_array(frames)
         sizes = as_lengths(lengths, frames)
+        if sizes is None:
+            sizes = np.array([len(frames)])
         floor = self._floor = guards.VarianceFloor(self.min_covar, self.covariance_type, frames)
         try:
-            if self.implementation not in IMPLEMENTATIONS or self._overrides(*_STEP_HOOKS):
-                return super().fit(frames, sizes)  # type: ignore[no-any-return]
-            self._init(frames, np.array([len(frames)]) if sizes is None else sizes)
+            self._init(frames, sizes)
             self._check()
             self.monitor_._reset()
             held, comparable = floor.held, True
@@ -77,10 +77,17 @@ class NativeTraining(NativeInference):
 
     def _steps(self, X: Array, lengths: Array | None) -> Iterator[float]:
         """Takes an EM step for each score that is asked for."""
+        if self.implementation in IMPLEMENTATIONS and not self._overrides(*_STEP_HOOKS):
+            yield from self._quick_steps(X, lengths)
         while True:
             stats, score = self._do_estep(X, lengths)
+            bound = self._compute_lower_bound(score)
             self._do_mstep(stats)
-            yield score
+            yield bound
+
+    def _quick_steps(self, X: Array, lengths: Array | None) -> Iterator[float]:
+        """As many of those steps as can be taken without hmmlearn's methods."""
+        return iter(())
 
     def _do_estep(self, X: Array, lengths: ArrayLike | None) -> tuple[dict[str, Any], float]:
         if self.implementation not in IMPLEMENTATIONS or self._overrides(*_EXPECTATION_HOOKS):

@@ -1,7 +1,6 @@
 """hmmlearn's `GaussianHMM` and `GMMHMM` on facsfast's core."""
 
 from collections.abc import Iterator
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -48,8 +47,8 @@ class GaussianHMM(NativeTraining, upstream.GaussianHMM):
             return np.asarray(np.eye(self.n_features) * np.ravel(self._covars_)[state])
         return np.asarray(self._covars_ if self.covariance_type == "tied" else self._covars_[state])
 
-    def _steps(self, X: Array, lengths: Array | None) -> Iterator[float]:
-        return chain(quick_steps(self, X, lengths), super()._steps(X, lengths))
+    def _quick_steps(self, X: Array, lengths: Array | None) -> Iterator[float]:
+        return quick_steps(self, X, lengths)
 
     def _add_moments(self, stats: dict[str, Any], moments: Moments) -> None:
         counts, offsets, squares = (values[:, 0] for values in moments)
