@@ -76,6 +76,11 @@ inline std::size_t length(const py::array& array, py::ssize_t axis) {
 
 inline py::ssize_t extent(std::size_t size) { return static_cast<py::ssize_t>(size); }
 
+template <class T>
+Array<T> flat_copy(const std::vector<T>& values) {
+  return copy_of<T>(values, {extent(values.size())});
+}
+
 // Runs `work`, which must touch no Python object, with the GIL released.
 template <class Work>
 auto without_gil(const Work& work) {

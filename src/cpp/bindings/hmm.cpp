@@ -9,7 +9,7 @@
 #include <tuple>
 #include <utility>
 
-#include "bindings/arrays.hpp"
+#include "bindings/conversions.hpp"
 #include "bindings/guarded.hpp"
 #include "facsfast/k_means.hpp"
 #include "hmm/posterior_mode.hpp"
@@ -144,21 +144,16 @@ std::tuple<double, bool, std::optional<std::array<Sums, 4>>> posterior_mode(
     return input<double>(priors[i], "priors", {any_length});
   };
   const auto start = prior(0), transitions = prior(1), means = prior(2), scatter = prior(3);
-  const hmm::Pooling sharing = pooling == "states"     ? hmm::Pooling::states
-                               : pooling == "features" ? hmm::Pooling::features
-                                                       : hmm::Pooling::none;
+  const auto sharing = named<hmm::Pooling>(pooling, "pooling", {"none", "features", "states"});
   const auto sums = without_gil([&] { return model.expect(view(data.array), data.lengths); });
   const auto mode = hmm::posterior_mode(
       model.parameters(), sums,
       {view(start), view(transitions), view(means), counts[0], view(scatter), counts[1], sharing},
       {.start = chosen[0], .transitions = chosen[1], .means = chosen[2], .variances = chosen[3]});
   if (!mode) return {sums.log_likelihood, sums.underflows, std::nullopt};
-  const auto flat = [](const std::vector<double>& field) {
-    return copy_of<double>(field, {extent(field.size())});
-  };
   return {sums.log_likelihood, sums.underflows,
-          std::array{flat(mode->start), flat(mode->transitions), flat(mode->means),
-                     flat(mode->covariances)}};
+          std::array{flat_copy(mode->start), flat_copy(mode->transitions), flat_copy(mode->means),
+                     flat_copy(mode->covariances)}};
 }
 
 // The fields of Clusters, in order.
@@ -175,7 +170,7 @@ std::tuple<Array<std::int32_t>, Array<double>, Array<std::int32_t>> cluster(py::
   const py::ssize_t count = extent(clusters);
   return {copy_of<std::int32_t>(found.seeds, {extent(found.seeds.size()) / count, count}),
           copy_of<double>(found.centres, {found.centres.empty() ? 0 : count, points.shape(1)}),
-          copy_of<std::int32_t>(found.labels, {extent(found.labels.size())})};
+          flat_copy(found.labels)};
 }
 
 std::tuple<Hmm, double, std::vector<std::size_t>> reestimate(const Hmm& model, py::handle values,

@@ -19,11 +19,6 @@ struct Samples {
   }
 };
 
-template <class T>
-Array<T> flat_copy(const std::vector<T>& values) {
-  return copy_of<T>(values, {extent(values.size())});
-}
-
 void bind_svm_training(py::module_& module);
 void bind_svm_one_vs_one(py::module_& module);
 
