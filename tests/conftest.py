@@ -17,6 +17,15 @@ def instruction_set(request):
     facsfast.set_instruction_set(before)
 
 
+@pytest.fixture(autouse=True)
+def _restore_threads():
+    """Lets any test call `set_num_threads`."""
+    before = facsfast.get_num_threads()
+    yield
+    if facsfast.get_num_threads() != before:
+        facsfast.set_num_threads(before)
+
+
 @pytest.fixture(params=["libsvm", "core"])
 def svm_solver(request, monkeypatch):
     """Runs a test once with each solver, whatever the problem's size."""

@@ -36,11 +36,10 @@ def test_the_demonstration_gives_its_known_events_and_turns(demo_clip):
 
 
 def test_the_thread_count_changes_nothing(demo_clip):
-    before, results = facsfast.get_num_threads(), []
+    results = []
     for threads in (1, 2):
         facsfast.set_num_threads(threads)
         results.append(facsfast.analyze(demo_clip).frames)
-    facsfast.set_num_threads(before)
     np.testing.assert_equal(*results)
 
 

@@ -275,12 +275,8 @@ def test_tiles_and_threads_change_nothing(method, dtype):
     image = noise((1100, 530), dtype)
     image[[3, 300, 700], [500, 264, 0]] = np.nan
     options = {"frequency": 0.4, "theta": 1, "sigma_y": 1, "n_stds": 2, "mode": "wrap"}
-    before = facsfast.get_num_threads()
-    try:
-        facsfast.set_num_threads(1)
-        expected = gabor(image, **options)
-        facsfast.set_num_threads(3)
-        np.testing.assert_array_equal(gabor(image, **options), expected)
-    finally:
-        facsfast.set_num_threads(before)
+    facsfast.set_num_threads(1)
+    expected = gabor(image, **options)
+    facsfast.set_num_threads(3)
+    np.testing.assert_array_equal(gabor(image, **options), expected)
     assert_parts_close(expected, filters.gabor(image, **options), 255)

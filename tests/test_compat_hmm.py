@@ -452,12 +452,9 @@ def test_bad_parameters(name, value):
 @pytest.mark.parametrize("lengths", [None, [15] * 600])
 def test_threads_do_not_change_results(kind, lengths):
     X = with_parameters(4, 2, 3, kind)[0].sample(9000, 0)[0]
-    before, results = facsfast.get_num_threads(), []
-    try:
-        for threads in (1, 3):
-            facsfast.set_num_threads(threads)
-            model = GMMHMM(4, 2, covariance_type=kind, n_iter=2, random_state=0).fit(X, lengths)
-            results.append([model.covars_, model.score_samples(X, lengths), model.predict(X)])
-    finally:
-        facsfast.set_num_threads(before)
+    results = []
+    for threads in (1, 3):
+        facsfast.set_num_threads(threads)
+        model = GMMHMM(4, 2, covariance_type=kind, n_iter=2, random_state=0).fit(X, lengths)
+        results.append([model.covars_, model.score_samples(X, lengths), model.predict(X)])
     np.testing.assert_equal(*results)

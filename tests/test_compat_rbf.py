@@ -156,12 +156,10 @@ def test_equally_near_points_are_chosen_as_scipy_does(neighbors):
 @pytest.mark.parametrize("neighbors", [None, 20])
 def test_thread_count_changes_nothing(neighbors):
     y, d, x = problem(700, 2, [30], 1500)
-    before = facsfast.get_num_threads()
     results = []
     for threads in (1, 3):
         facsfast.set_num_threads(threads)
         results.append(RBFInterpolator(y, d, neighbors)(x))
-    facsfast.set_num_threads(before)
     assert_array_equal(*results)
 
 

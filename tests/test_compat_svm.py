@@ -339,14 +339,11 @@ class TestAsAnEstimator:
     @pytest.mark.parametrize("shape", [(700, 200, 2, "f4"), (300, 40, 5), (70, 9_001, 2, "f4")])
     def test_threads_change_no_bit(self, shape):
         X, y, new = problem(*shape)
-        before, results = facsfast.get_num_threads(), []
-        try:
-            for threads in 1, 3:
-                facsfast.set_num_threads(threads)
-                ours = SVC().fit(X, y)
-                results.append([ours.decision_function(samples) for samples in (X, new[:1])])
-        finally:
-            facsfast.set_num_threads(before)
+        results = []
+        for threads in 1, 3:
+            facsfast.set_num_threads(threads)
+            ours = SVC().fit(X, y)
+            results.append([ours.decision_function(samples) for samples in (X, new[:1])])
         with ThreadPoolExecutor(2) as pool:
             results.append(list(pool.map(ours.decision_function, (X, new[:1]))))
         for result in results[1:]:

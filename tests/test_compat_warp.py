@@ -177,12 +177,10 @@ def test_map_args_and_subclasses_are_obeyed():
 def test_the_number_of_threads_does_not_matter(order):
     rng = np.random.default_rng(0)
     image, matrix = rng.random((300, 400, 2)), random_matrix(rng)
-    before = facsfast.get_num_threads()
     results = []
     for threads in 1, 3:
         facsfast.set_num_threads(threads)
         results.append(warp(image, matrix, order=order))
-    facsfast.set_num_threads(before)
     assert_array_equal(*results)
 
 

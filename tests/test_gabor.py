@@ -141,15 +141,11 @@ def test_kernel_follows_its_formula(envelope):
 def test_batches_and_threads_change_nothing(method, count):
     bank = GaborBank((70, 90), [5, 12, 20], method=method)
     images = noise((count, 70, 90))
-    before = facsfast.get_num_threads()
-    try:
-        facsfast.set_num_threads(1)
-        expected = [bank.energy(image) for image in images]
-        for threads in (1, 2, 3):
-            facsfast.set_num_threads(threads)
-            np.testing.assert_array_equal(bank.energy(images), expected)
-    finally:
-        facsfast.set_num_threads(before)
+    facsfast.set_num_threads(1)
+    expected = [bank.energy(image) for image in images]
+    for threads in (1, 2, 3):
+        facsfast.set_num_threads(threads)
+        np.testing.assert_array_equal(bank.energy(images), expected)
 
 
 def test_python_threads_share_a_bank():

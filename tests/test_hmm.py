@@ -232,15 +232,12 @@ def test_starts_from_fewer_frames_than_components(X, topology):
 
 def test_threads_do_not_change_results(instruction_set):
     model, X, lengths = random_model(5, 3, 3), random_frames(9000, 3), [15] * 600
-    before, results = facsfast.get_num_threads(), []
-    try:
-        for threads in (1, 3):
-            facsfast.set_num_threads(threads)
-            trained = model.fit(X, lengths, iterations=2)
-            inferred = [model.posteriors(X, lengths), model.viterbi(X, lengths)]
-            results.append([arrays(trained), trained.history, *inferred])
-    finally:
-        facsfast.set_num_threads(before)
+    results = []
+    for threads in (1, 3):
+        facsfast.set_num_threads(threads)
+        trained = model.fit(X, lengths, iterations=2)
+        inferred = [model.posteriors(X, lengths), model.viterbi(X, lengths)]
+        results.append([arrays(trained), trained.history, *inferred])
     np.testing.assert_equal(*results)
 
 

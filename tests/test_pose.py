@@ -259,7 +259,6 @@ def test_the_shape_and_camera_may_change_on_the_way():
 def test_seeds_reset_and_threads(instruction_set):
     frames = noisy(project(HEAD, sway(8)), 2)
     tracker = ParticleFilter(HEAD, CAMERA, 20_011, seed=7)
-    before = facsfast.get_num_threads()
     facsfast.set_num_threads(1)
     first, _ = track(tracker, frames)
     tracker.step(frames[0] * np.nan)
@@ -267,7 +266,6 @@ def test_seeds_reset_and_threads(instruction_set):
     assert tracker.state == "waiting"
     facsfast.set_num_threads(2)
     second, _ = track(tracker, frames)
-    facsfast.set_num_threads(before)
     assert_array_equal(first, second)
     other, _ = track(ParticleFilter(HEAD, CAMERA, 20_011, seed=8), frames)
     assert 0 < pixel_errors(HEAD, other, first).max() < 0.3

@@ -104,12 +104,10 @@ def test_strides_types_out_and_pickle():
 
 def test_thread_count_changes_nothing():
     centres, values, queries = problem(68, 2, 2, 10_007)
-    before = facsfast.get_num_threads()
     results = []
     for threads in (1, 3):
         facsfast.set_num_threads(threads)
         results.append(Rbf(centres, values)(queries))
-    facsfast.set_num_threads(before)
     assert_array_equal(*results)
 
 

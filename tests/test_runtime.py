@@ -47,14 +47,10 @@ def test_a_set_that_cannot_run_is_refused():
 
 
 def test_threadpoolctl_limits_the_threads():
-    before = facsfast.get_num_threads()
     facsfast.set_num_threads(2)
-    try:
-        with threadpool_limits(1):
-            assert facsfast.get_num_threads() == 1
-        assert facsfast.get_num_threads() == 2
-    finally:
-        facsfast.set_num_threads(before)
+    with threadpool_limits(1):
+        assert facsfast.get_num_threads() == 1
+    assert facsfast.get_num_threads() == 2
     with pytest.raises(ValueError, match="threads"):
         facsfast.set_num_threads(0)
 

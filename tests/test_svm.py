@@ -217,14 +217,11 @@ def test_strides_types_out_and_threads():
     vectors, coefficients = random_arrays((70, 40), (3, 70))
     svm = Svm(vectors, coefficients, [0, 1, 2], "inverse_quadratic", constant=9)
     X = np.random.default_rng(1).integers(0, 4, (40, 1001), np.uint8).T
-    before, out = facsfast.get_num_threads(), np.empty((1001, 3), np.float32)
-    try:
-        facsfast.set_num_threads(1)
-        expected = svm.decision_function(X.astype(np.float32, order="C"))
-        facsfast.set_num_threads(3)
-        assert svm.decision_function(X, out=out) is out
-    finally:
-        facsfast.set_num_threads(before)
+    out = np.empty((1001, 3), np.float32)
+    facsfast.set_num_threads(1)
+    expected = svm.decision_function(X.astype(np.float32, order="C"))
+    facsfast.set_num_threads(3)
+    assert svm.decision_function(X, out=out) is out
     np.testing.assert_array_equal(out, expected)
 
 

@@ -84,13 +84,10 @@ def test_margins_move_by_a_small_part_of_tol(instruction_set, classes, tol, leas
 @pytest.mark.parametrize("count", [263, 1_201])
 def test_threads_change_no_bit(count):
     X = np.random.default_rng(0).standard_normal((count, 2_049), np.float32)
-    before, results = facsfast.get_num_threads(), []
-    try:
-        for threads in 1, 3:
-            facsfast.set_num_threads(threads)
-            results.append(matrix(X, 1 / 2_049))
-    finally:
-        facsfast.set_num_threads(before)
+    results = []
+    for threads in 1, 3:
+        facsfast.set_num_threads(threads)
+        results.append(matrix(X, 1 / 2_049))
     assert_array_equal(*results)
     assert not np.array_equal(results[0], matrix(X, 1 / 2_049, 0))
     assert np.abs(results[0] - matrix(X, 1 / 2_049, 0)).max() < TOLERANCE
