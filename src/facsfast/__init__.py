@@ -1,5 +1,8 @@
 """Face video to FACS action units, and the kernels that do it."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from facsfast.analysis import Result, analyze
 from facsfast.analyzer import Analyzer, Face, analyze_image
 from facsfast.gabor import GaborBank
@@ -19,7 +22,27 @@ from facsfast.runtime import (
 from facsfast.svm import Svm
 from facsfast.warp import Crop, FrontalWarp, align_2d, difference_image, normalize, remap
 
+if TYPE_CHECKING:
+    from facsfast.comparisons.study import study as study
+    from facsfast.corpus.checks import ManifestWarning as ManifestWarning
+    from facsfast.corpus.converters import convert as convert
+    from facsfast.evaluation.evaluate import Evaluation as Evaluation
+    from facsfast.evaluation.evaluate import evaluate as evaluate
+    from facsfast.learning.train import train as train
+    from facsfast.methods.method import Method as Method
+
 __version__ = "0.1.0"
+
+# Loaded on first use, since most need the video extra.
+_LAZY = {
+    "Evaluation": "evaluation.evaluate",
+    "ManifestWarning": "corpus.checks",
+    "Method": "methods.method",
+    "convert": "corpus.converters",
+    "evaluate": "evaluation.evaluate",
+    "study": "comparisons.study",
+    "train": "learning.train",
+}
 
 __all__ = [
     "Analyzer",
@@ -51,3 +74,9 @@ __all__ = [
     "set_num_threads",
     "supported_instruction_sets",
 ]
+
+
+def __getattr__(name: str) -> object:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'facsfast' has no attribute {name!r}")
+    return getattr(import_module(f"facsfast.{_LAZY[name]}"), name)

@@ -35,6 +35,7 @@ __all__: list[str] = [
     "feature_moments",
     "fit_head",
     "fit_pairs",
+    "fit_sigmoid",
     "gabor_response",
     "instruction_set",
     "interpolate",
@@ -355,6 +356,7 @@ class Pipeline:
     def __init__(
         self, model: Model, look_ahead: bool, camera_matrix: typing.Any, neutral_levels: typing.Any
     ) -> None: ...
+    def last_features(self) -> tuple[numpy.typing.NDArray[numpy.float32], int] | None: ...
     def push(
         self,
         image: typing.Any,
@@ -362,7 +364,9 @@ class Pipeline:
         timestamp: typing.SupportsFloat | typing.SupportsIndex,
         confidence: typing.SupportsFloat | typing.SupportsIndex,
     ) -> None: ...
-    def push_margins(self, margins: typing.Any, timestamps: typing.Any) -> None: ...
+    def push_margins(
+        self, margins: typing.Any, timestamps: typing.Any, new_person: bool
+    ) -> None: ...
     def take(
         self, finish: bool
     ) -> tuple[
@@ -427,6 +431,9 @@ def fit_pairs(
     bool,
     numpy.typing.NDArray[numpy.int32],
 ]: ...
+def fit_sigmoid(
+    positive: typing.Any, negative: typing.Any
+) -> typing.Annotated[list[float], "FixedSize(2)"]: ...
 def gabor_response(
     image: typing.Any,
     border: str,

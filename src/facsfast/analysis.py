@@ -83,7 +83,9 @@ def code_video(
             if face is None:
                 pipeline.push(picture.image, None, time, 0.0)
             else:
-                pipeline.push(picture.image, face.points, time, face.confidence)
+                pipeline.push(
+                    picture.image, model.select_landmarks(face.points), time, face.confidence
+                )
             if count % _FRAMES_PER_RUN == 0:
                 yield pipeline.take()
     yield pipeline.take(finish=True)

@@ -75,7 +75,8 @@ class Analyzer:
         self._check_clock(timestamp)
         picture = self._as_picture(rgb)
         found = self._tracker.follow(picture, timestamp)
-        self._pipeline.push(picture.image, found.points if found else None, timestamp)
+        points = self.model.select_landmarks(found.points) if found else None
+        self._pipeline.push(picture.image, points, timestamp)
         coded = self._pipeline.take()
         self._events += coded.events
         return [_face(0, found, coded, self.model)] if found and coded.success[0] else []
@@ -129,7 +130,7 @@ def _code_still(
     for found in landmark_finder().find(picture):
         levels = None if faces else neutral_levels
         pipeline = Pipeline(model, camera_matrix=camera_matrix, neutral_levels=levels)
-        pipeline.push(picture.image, found.points, 0.0)
+        pipeline.push(picture.image, model.select_landmarks(found.points), 0.0)
         coded = pipeline.take()
         if coded.success[0]:
             faces.append((found, coded))

@@ -12,7 +12,10 @@ from numpy.typing import NDArray
 
 from facsfast import _core
 from facsfast.head import Head
+from facsfast.hmm import PARAMETER_GROUPS, GaussianMixtureHMM
+from facsfast.layouts import from_mesh
 from facsfast.model_file import read_arrays, to_bytes, write_arrays
+from facsfast.svm import Svm
 
 Arrays = Mapping[str, Any]
 
@@ -58,6 +61,10 @@ class Model:
         eye_distance = np.asarray(arrays["head/eye_distance"]).item()
         return Head(arrays["head/points"].reshape(-1, 3), arrays["head/rigid"], eye_distance)
 
+    def select_landmarks(self, mesh: NDArray[np.float64]) -> NDArray[np.float64]:
+        """The points of the bundled network's mesh that the model takes."""
+        return from_mesh(mesh, self.arrays["head/points"].size // 3)
+
     def __reduce__(self) -> tuple[type["Model"], tuple[Arrays]]:
         return type(self), (dict(self.arrays),)
 
@@ -69,6 +76,16 @@ def as_model(source: ModelSource) -> Model:
     if source is None:
         return Model.shipped()
     return source if isinstance(source, Model) else Model.load(source)
+
+
+def svm_arrays(svm: Svm) -> dict[str, Any]:
+    fields = ("kernel", "gamma", "constant", "degree", "vectors", "coefficients", "intercepts")
+    return {f"svm/{field}": getattr(svm, field) for field in fields}
+
+
+def hmm_arrays(unit: str, hmm: GaussianMixtureHMM, step_seconds: float) -> dict[str, Any]:
+    arrays = {f"{unit}/hmm/{group}": getattr(hmm, group) for group in PARAMETER_GROUPS}
+    return arrays | {f"{unit}/step_seconds": step_seconds}
 
 
 def _frozen(value: object) -> str | NDArray[Any]:

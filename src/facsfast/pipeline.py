@@ -85,9 +85,18 @@ class Pipeline:
         """Adds a grey or RGB frame, with x and y of each point of the model's head, or None."""
         self._core.push(image, landmarks, timestamp, confidence)
 
-    def push_margins(self, margins: ArrayLike, timestamps: ArrayLike) -> None:
-        """Adds frames by their (n, units) SVM margins; a row of NaN has no face."""
-        self._core.push_margins(margins, timestamps)
+    def push_margins(
+        self, margins: ArrayLike, timestamps: ArrayLike, new_person: bool = False
+    ) -> None:
+        """Adds frames by their (n, units) SVM margins; a row of NaN has no face.
+
+        `new_person` says that the first of them shows somebody else.
+        """
+        self._core.push_margins(margins, timestamps, new_person)
+
+    def last_features(self) -> tuple[NDArray[np.float32], int] | None:
+        """The last `push`'s feature vector and number of changes of person; None with no face."""
+        return self._core.last_features()
 
     def take(self, finish: bool = False) -> Coded:
         """The frames that are ready; with `finish`, all of them, and the events still open."""

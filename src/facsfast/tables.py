@@ -1,16 +1,14 @@
 """The frame table and the event table, in memory and as CSV."""
 
 import csv
-import errno
-import os
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from facsfast.files import atomic_file
 from facsfast.pipeline import Coded, Event
 
 Columns = dict[str, NDArray[Any]]
@@ -54,7 +52,7 @@ def write_tables(runs: Iterable[Coded], units: Sequence[str], folder: Path, stem
     """
     frames_path, events_path = table_paths(folder, stem)
     events: list[Event] = []
-    with _atomic(frames_path) as frames_file, _atomic(events_path) as events_file:
+    with atomic_file(frames_path) as frames_file, atomic_file(events_path) as events_file:
         for index, coded in enumerate(runs):
             columns = frame_columns(coded, units)
             if index == 0:
@@ -79,16 +77,3 @@ def _frame_lines(columns: Columns) -> Iterator[str]:
     empty = ",".join(formats[:_ALWAYS_FILLED]) + "," * (len(formats) - _ALWAYS_FILLED) + "\n"
     for row in zip(*(column.tolist() for column in columns.values()), strict=True):
         yield measured % row if row[_ALWAYS_FILLED - 1] else empty % row[:_ALWAYS_FILLED]
-
-
-@contextmanager
-def _atomic(path: Path) -> Iterator[TextIO]:
-    if path.is_dir():
-        raise IsADirectoryError(errno.EISDIR, "Is a folder", str(path))
-    partial = path.with_name(f".facsfast-{os.urandom(6).hex()}.partial")
-    try:
-        with partial.open("x", encoding="utf-8", newline="") as file:
-            yield file
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)

@@ -83,7 +83,18 @@ void push(BoundPipeline& self, py::handle image, py::handle landmarks, double ti
   self.run([&](Pipeline& pipeline) { pipeline.push(source.view, view(points), time, confidence); });
 }
 
-void push_margins(BoundPipeline& self, py::handle margins, py::handle timestamps) {
+std::optional<std::tuple<Array<float>, std::int64_t>> last_features(BoundPipeline& self) {
+  Array<float> features(extent(self.settled().model().features.size()));
+  float* const target = features.mutable_data();
+  const std::optional person = self.run([&](Pipeline& pipeline) {
+    std::ranges::copy(pipeline.features(), target);
+    return pipeline.features().empty() ? std::nullopt : std::optional(pipeline.person());
+  });
+  if (!person) return {};
+  return std::tuple(features, *person);
+}
+
+void push_margins(BoundPipeline& self, py::handle margins, py::handle timestamps, bool new_person) {
   const std::size_t units = self.settled().model().units.size();
   const auto rows = input<float>(margins, "margins", {any_length, extent(units)});
   const auto times = input<double>(timestamps, "timestamps", {rows.shape(0)});
@@ -91,7 +102,7 @@ void push_margins(BoundPipeline& self, py::handle margins, py::handle timestamps
     for (std::size_t i = 0; i < view(times).size(); ++i) {
       const std::span row = view(rows).subspan(i * units, units);
       const bool absent = std::ranges::all_of(row, [](float value) { return std::isnan(value); });
-      pipeline.push_margins(row.first(absent ? 0 : units), view(times)[i]);
+      pipeline.push_margins(row.first(absent ? 0 : units), view(times)[i], new_person && i == 0);
     }
   });
 }
@@ -156,7 +167,9 @@ void bind_pipeline(py::module_& module) {
            py::arg("look_ahead"), py::arg("camera_matrix"), py::arg("neutral_levels"))
       .def("push", &push, py::arg("image"), py::arg("landmarks"), py::arg("timestamp"),
            py::arg("confidence"))
-      .def("push_margins", &push_margins, py::arg("margins"), py::arg("timestamps"))
+      .def("push_margins", &push_margins, py::arg("margins"), py::arg("timestamps"),
+           py::arg("new_person"))
+      .def("last_features", &last_features)
       .def("take", &take, py::arg("finish"));
 }
 

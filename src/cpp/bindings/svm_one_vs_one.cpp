@@ -55,6 +55,12 @@ Array<double> probabilities_of(py::handle margins_in, std::size_t classes, py::h
   return probabilities;
 }
 
+std::array<double, 2> sigmoid_of(py::handle positive_in, py::handle negative_in) {
+  const auto positive = input<double>(positive_in, "positive", {any_length}),
+             negative = input<double>(negative_in, "negative", {any_length});
+  return without_gil([&] { return fit_sigmoid(view(positive), view(negative)); });
+}
+
 using Integers = Array<std::int32_t>;
 using Reals = Array<double>;
 
@@ -90,6 +96,7 @@ void bind_svm_one_vs_one(py::module_& module) {
   module.def("score_classes", &scores_of, py::arg("margins"), py::arg("classes"));
   module.def("couple_probabilities", &probabilities_of, py::arg("margins"), py::arg("classes"),
              py::arg("slopes"), py::arg("offsets"));
+  module.def("fit_sigmoid", &sigmoid_of, py::arg("positive"), py::arg("negative"));
   module.def("fit_pairs", &fit, py::arg("kernel"), py::arg("X"), py::arg("classes"),
              py::arg("labels"), py::arg("costs"), py::arg("settings"), py::arg("fold_seed"));
 }

@@ -59,14 +59,15 @@ void Pipeline::push(const ImageView& image, std::span<const double> landmarks, d
     }
     if (pose) model_->classifier.decide(extractor_.features(), margins_);
   }
+  measured_ = pose.has_value();
   hold(time, confidence, pose, margins_);
 }
 
-void Pipeline::push_margins(std::span<const float> margins, double time) {
+void Pipeline::push_margins(std::span<const float> margins, double time, bool new_person) {
   check_clock(time);
   if (margins.empty()) return hold(time, 0, {}, margins);
   require_size(margins.size(), units_.size(), "margins");
-  if (breaks_in_time(time)) ++person_;
+  if (breaks_in_time(time) || new_person) ++person_;
   hold(time, 1, Pose{}, margins);
 }
 

@@ -2,16 +2,18 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from facsfast.head import Head
-from facsfast.model import Arrays
 from facsfast.pipeline import FeatureExtractor
-from facsfast.training.shots import Shot
 from facsfast.training.units import Region
 from facsfast.warp import Crop
+
+if TYPE_CHECKING:
+    from facsfast.training.shots import Shot
 
 CROP = Crop(rows=120, columns=96, eye_distance=48.0, eye_height=0.37)
 WAVELENGTHS = 3 * np.sqrt(2) ** np.arange(5)
@@ -31,12 +33,12 @@ class Examples:
     times: NDArray[np.float64]
 
 
-def feature_settings(head: Head) -> Arrays:
+def feature_settings(head: Head, crop: Crop = CROP) -> dict[str, Any]:
     return {
         "head/points": head.points,
         "head/rigid": head.rigid,
         "head/eye_distance": head.eye_distance,
-        **{f"crop/{name}": value for name, value in CROP._asdict().items()},
+        **{f"crop/{name}": value for name, value in crop._asdict().items()},
         "normalize/softness": 3.3,
         "gabor/wavelengths": WAVELENGTHS,
         "gabor/orientations": ORIENTATIONS,
@@ -61,7 +63,7 @@ def columns_in(region: Region, head: Head) -> NDArray[np.intp]:
     return np.flatnonzero(np.concatenate([appearance, geometry, np.ones(_VIEW_TERMS, bool)]))
 
 
-def measure(shots: Iterable[Shot], extractor: FeatureExtractor, in_sequence: bool) -> Examples:
+def measure(shots: Iterable["Shot"], extractor: FeatureExtractor, in_sequence: bool) -> Examples:
     extractor.reset()
     rows = []
     for shot in shots:

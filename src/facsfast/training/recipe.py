@@ -5,16 +5,13 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from tqdm import tqdm
 
 from facsfast.head import Head
-from facsfast.hmm import PARAMETER_GROUPS, GaussianMixtureHMM
-from facsfast.model import Model
+from facsfast.model import Model, hmm_arrays, svm_arrays
 from facsfast.pipeline import FeatureExtractor, Pipeline
-from facsfast.svm import Svm
 from facsfast.training import dynamics, sources
 from facsfast.training.acting import FRAME_RATE
 from facsfast.training.detectors import calibrate, fit_detectors
@@ -71,13 +68,13 @@ def train(material: Material, left_out: Collection[str] = ()) -> Model:
     )
 
     arrays = {**feature_settings(material.head), "units": " ".join(UNITS)}
-    arrays |= _svm_arrays(fit(used))
+    arrays |= svm_arrays(fit(used))
     for index, (name, unit) in enumerate(UNITS.items()):
         numbers = calibrate(
             unit, margins[:, index], stills.labels[used, index], stills.people[used]
         )
         arrays |= {f"{name}/{field}": value for field, value in numbers.items()}
-        arrays |= _hmm_arrays(name, dynamics.placeholder())
+        arrays |= hmm_arrays(name, dynamics.placeholder(), 1 / FRAME_RATE)
 
     # As in section 7.1 of the report, the HMMs learn from margins of people the SVMs never saw.
     draft = Model(arrays)
@@ -91,15 +88,5 @@ def train(material: Material, left_out: Collection[str] = ()) -> Model:
     for index, name in enumerate(UNITS):
         seen = [np.column_stack([run.scores[:, index], run.changes[:, index]]) for run in runs]
         labels = [sequence.labels[:, index] for sequence in sequences]
-        arrays |= _hmm_arrays(name, dynamics.fit_dynamics(seen, labels))
+        arrays |= hmm_arrays(name, dynamics.fit_dynamics(seen, labels), 1 / FRAME_RATE)
     return Model(arrays)
-
-
-def _svm_arrays(svm: Svm) -> dict[str, Any]:
-    fields = ("kernel", "gamma", "constant", "degree", "vectors", "coefficients", "intercepts")
-    return {f"svm/{field}": getattr(svm, field) for field in fields}
-
-
-def _hmm_arrays(unit: str, hmm: GaussianMixtureHMM) -> dict[str, Any]:
-    arrays = {f"{unit}/hmm/{group}": getattr(hmm, group) for group in PARAMETER_GROUPS}
-    return arrays | {f"{unit}/step_seconds": 1 / FRAME_RATE}

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from scipy.interpolate import griddata
 from scipy.ndimage import gaussian_filter
 
+from facsfast.layouts import from_mesh
 from facsfast.rbf import Rbf
 from facsfast.synthesis.expression import Shape, pull
 from facsfast.synthesis.portrait import Floats
@@ -21,21 +22,16 @@ _MIXES = {
     "AU05": {"eyeWide": 0.6},
     "AU06": {"cheekSquint": 1.0},
     "AU07": {"eyeSquint": 1.0},
+    "AU09": {"noseSneer": 1.0},
+    "AU10": {"mouthShrugUpper": 1.0},
     "AU12": {"mouthSmile": 0.8},
     "AU15": {"mouthFrown": 0.7},
+    "AU17": {"mouthShrugLower": 1.0},
     "AU18": {"mouthPucker": 0.6},
     "AU20": {"mouthStretch": 0.6},
 }
-# Points of the 68-point layout, and the mesh's points that they coincide with: the jaw, brows,
-# nose, eyes and mouth.
-_MATCHES = {
-    0: 127, 4: 58, 8: 152, 12: 288, 16: 356,
-    17: 70, 19: 105, 21: 107, 22: 336, 24: 334, 26: 300,
-    27: 168, 30: 4, 33: 2,
-    36: 33, 37: 160, 38: 158, 39: 133, 40: 153, 41: 144,
-    42: 362, 43: 385, 44: 387, 45: 263, 46: 373, 47: 380,
-    48: 61, 51: 0, 54: 291, 57: 17,
-}  # fmt: skip
+# The points of the 68-point layout that coincide well with the mesh's.
+_MATCHED = [0, 4, 8, 12, 16, 17, 19, 21, 22, 24, 26, 27, 30, 33, *range(36, 49), 51, 54, 57]
 _FACE_VERTICES = 9409
 _LEFT, _TOP, _STEP, _NODES = -110, -110, 2, 130  # mm
 
@@ -55,8 +51,8 @@ def load_shapes(file: Path, head_points: NDArray[np.float64]) -> dict[str, Shape
         vertices = kit["vertices"][:_FACE_VERTICES] * to_head_axes
         offsets = kit["expression_deltas"][:, :_FACE_VERTICES] * to_head_axes
         names = [name.split("_")[0] for name in kit["expression_names"]]
-        anchors = vertices[kit["landmarks68"][list(_MATCHES)]]
-    placed = Rbf(anchors, head_points[list(_MATCHES.values())], "linear")(vertices)
+        anchors = vertices[kit["landmarks68"][_MATCHED]]
+    placed = Rbf(anchors, from_mesh(head_points, 68)[_MATCHED], "linear")(vertices)
     nodes = np.mgrid[:_NODES, :_NODES][::-1].transpose(1, 2, 0) * _STEP + [_LEFT, _TOP]
     front = placed[:, 2] < 60
 

@@ -43,7 +43,15 @@ class Pipeline {
             double confidence = 1);
 
   // The second half alone, for SVM margins that are already known; empty if there is no face.
-  void push_margins(std::span<const float> margins, double time);
+  // `new_person` stands in for the change of looks that push() would have seen.
+  void push_margins(std::span<const float> margins, double time, bool new_person = false);
+
+  // For training, of the last push(): the features, or none if there was no face to measure, and
+  // how many times the person has changed.
+  std::span<const float> features() const {
+    return extractor_.features().first(measured_ ? model_->features.size() : 0);
+  }
+  std::int64_t person() const { return person_; }
 
   // No more frames follow, so those held back are ready.
   void finish() { finished_ = true; }
@@ -84,6 +92,7 @@ class Pipeline {
   FeatureExtractor extractor_;
   std::vector<Unit> units_;
   std::vector<float> margins_;
+  bool measured_ = false;
   std::vector<float> last_look_;  // a sample of the last face's Gabor features
   std::optional<double> last_seen_;
   double usual_change_ = 0;

@@ -1,0 +1,241 @@
+"""A manifest: which frames of which files show whom, with what codes."""
+
+import math
+import os
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Self, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facsfast.corpus import cells
+from facsfast.corpus.sources import Source
+from facsfast.corpus.table import read_table
+
+MOST_ROWS, MOST_UNITS = 2_000_000, 256
+
+Indices = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+Parsed = TypeVar("Parsed")
+
+_BACKGROUND = re.compile(r"0|no|none|neutral|rest|false|absent|other|(non?|not)[ _-].*")
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """The arrays have a row for each row of the file. Frames count from 0."""
+
+    path: Path
+    sources: tuple[Source, ...]
+    subjects: tuple[str, ...]
+    units: tuple[str, ...]
+    """Action units, or the classes of the ``label`` column."""
+    exclusive: bool
+    """Whether they are classes, of which each row has one."""
+    lines: Indices
+    """Row numbers, as a spreadsheet shows them."""
+    source: Indices
+    subject: Indices
+    neutral: Indices
+    """Into `sources`, or -1."""
+    spans: Indices
+    """(rows, 3): onset, apex and offset, or -1 where the file does not say."""
+    present: NDArray[np.float32]
+    """(rows, units): 0, 1, or NaN for unknown."""
+    intensity: NDArray[np.float32]
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    @cached_property
+    def background(self) -> int | None:
+        """The class that means that nothing happens, which needs no detector."""
+        named = [i for i, name in enumerate(self.units) if _BACKGROUND.fullmatch(name.casefold())]
+        return named[0] if self.exclusive and named else None
+
+    def with_rows(self, rows: Indices | Mask) -> Self:
+        fields = ("lines", "source", "subject", "neutral", "spans", "present", "intensity")
+        return replace(self, **{name: getattr(self, name)[rows] for name in fields})
+
+    def with_units(self, columns: Indices) -> Self:
+        return replace(
+            self,
+            units=tuple(self.units[i] for i in columns),
+            present=self.present[:, columns],
+            intensity=self.intensity[:, columns],
+        )
+
+    def name_of(self, source: int) -> str:
+        """The file's path from the manifest's folder, if it is in there."""
+        path, folder = self.sources[source].path, self.path.parent
+        return (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()
+
+
+def read_manifest(path: str | os.PathLike[str]) -> Manifest:
+    """Reads the CSV file that ``docs/manifest.md`` describes, but none of the files it lists.
+
+    A `ValueError` names the row and the cause.
+    """
+    path = Path(path)
+    rows = read_table(path, _is_header, "the columns 'file' and 'subject'")
+    line, header = next(rows)
+    try:
+        reader = _RowReader(header, path.parent)
+    except ValueError as error:
+        raise ValueError(f"{path}, row {line}: {error}") from None
+    for line, row in rows:
+        try:
+            reader.add(line, row)
+        except ValueError as error:
+            raise ValueError(f"{path}, row {line}: {error}") from None
+    if not reader.numbers:
+        raise ValueError(f"{path}: there are no rows under the header")
+    return reader.finish(path)
+
+
+def _is_header(row: list[str]) -> bool:
+    return {"file", "subject"} <= set(cells.standard_headings(row))
+
+
+class _Names:
+    """Numbers names in the order that they come. ``S1`` and ``s1`` are one name."""
+
+    def __init__(self) -> None:
+        self._known: dict[str, int] = {}
+        self.spellings: list[str] = []
+
+    def index(self, name: str) -> int:
+        index = self._known.setdefault(" ".join(name.casefold().split()), len(self._known))
+        if index == len(self.spellings):
+            self.spellings.append(name)
+        return index
+
+
+class _RowReader:
+    def __init__(self, header: list[str], folder: Path) -> None:
+        standard = cells.standard_headings(header)
+        names = [cells.unit_named(text) or standard[i] for i, text in enumerate(header)]
+        self._columns = {name: i for i, name in enumerate(names) if name}
+        for index, name in enumerate(names):
+            if name and self._columns[name] != index:
+                other = header[self._columns[name]]
+                raise ValueError(f"the columns {header[index]!r} and {other!r} are both {name}")
+        self._units = sorted(name for name in self._columns if name.startswith("AU"))
+        if not self._units and "label" not in self._columns:
+            raise ValueError("the header needs action units, such as AU01, or a 'label' column")
+        if len(self._units) > MOST_UNITS:
+            raise ValueError(f"there are over {MOST_UNITS} action units")
+        self._locate = cache(lambda cell: cells.located(cell, folder))
+        self._sources: list[Source] = []
+        self._source_at: dict[Path, int] = {}
+        self._subjects, self._labels = _Names(), _Names()
+        self._codes: list[list[tuple[float, float]]] = []
+        self._row: list[str] = []
+        self.numbers: list[tuple[int, ...]] = []
+
+    def add(self, line: int, row: list[str]) -> None:
+        if len(self.numbers) == MOST_ROWS:
+            raise ValueError(f"a manifest may have at most {MOST_ROWS:,} rows")
+        self._row = row
+        for name in ("file", "subject"):
+            if not self._cell(name, str):
+                raise ValueError(f"its {name} is empty")
+        source = self._source(self._cell("file", str))
+        self._describe(source)
+        neutral = self._cell("neutral", self._neutral)
+        subject = self._cell("subject", self._subjects.index)
+        span = (0, 0, 0) if self._sources[source].is_still else self._span()
+        label = -1 if self._units else self._cell("label", self._label)
+        self.numbers.append((line, source, subject, neutral, label, *span))
+        self._codes.append([self._cell(unit, cells.code) for unit in self._units])
+
+    def _cell(self, name: str, parse: Callable[[str], Parsed]) -> Parsed:
+        try:
+            return parse(self._row[self._columns[name]] if name in self._columns else "")
+        except ValueError as error:
+            raise ValueError(f"column {name}: {error}") from None
+
+    def _source(self, cell: str) -> int:
+        path = self._locate(cell)
+        index = self._source_at.setdefault(path, len(self._sources))
+        if index == len(self._sources):
+            self._sources.append(Source(path))
+        return index
+
+    def _describe(self, index: int) -> None:
+        """Gives the source the row's landmarks and rate."""
+        given = {
+            "landmarks": self._cell("landmarks", self._landmarks),
+            "fps": self._cell("fps", _frame_rate),
+        }
+        for name, value in given.items():
+            before = getattr(self._sources[index], name)
+            if value is not None and value != before:
+                if before is not None:
+                    raise ValueError(f"an earlier row gives this file other {name}: {before}")
+                self._sources[index] = replace(self._sources[index], **{name: value})  # type: ignore[arg-type]
+
+    def _landmarks(self, cell: str) -> Path | None:
+        return None if cells.is_unknown(cell) else self._locate(cell)
+
+    def _neutral(self, cell: str) -> int:
+        index = -1 if cells.is_unknown(cell) else self._source(cell)
+        if index >= 0 and not self._sources[index].is_still:
+            raise ValueError(f"{cell!r} is not a picture, such as a .jpg or .png file")
+        return index
+
+    def _label(self, cell: str) -> int:
+        index = -1 if cells.is_unknown(cell) else self._labels.index(cell)
+        if index == MOST_UNITS:
+            raise ValueError(f"there are over {MOST_UNITS} different labels")
+        return index
+
+    def _span(self) -> tuple[int, int, int]:
+        frame, onset, apex, offset = (
+            self._cell(name, cells.frame_index) for name in ("frame", "onset", "apex", "offset")
+        )
+        if frame >= 0 and max(onset, apex, offset) >= 0:
+            raise ValueError("give either a frame, or an onset, apex and offset")
+        if max(onset, offset) < 0:
+            return (max(frame, apex),) * 3
+        given = [index for index in (onset, apex, offset) if index >= 0]
+        if given != sorted(given):
+            raise ValueError("onset, apex and offset are out of order")
+        return onset, apex, offset
+
+    def finish(self, path: Path) -> Manifest:
+        numbers = np.array(self.numbers, np.intp)
+        lines, source, subject, neutral, label = numbers.T[:5]
+        units = self._units or sorted(self._labels.spellings)
+        if self._units:
+            present, intensity = np.array(self._codes, np.float32).transpose(2, 0, 1)
+        else:
+            order = [self._labels.index(name) for name in units]
+            present = np.where(label[:, None] < 0, math.nan, label[:, None] == order)
+            present = present.astype(np.float32)
+            intensity = np.full_like(present, math.nan)
+        return Manifest(
+            path,
+            tuple(self._sources),
+            tuple(self._subjects.spellings),
+            tuple(units),
+            not self._units,
+            lines,
+            source,
+            subject,
+            neutral,
+            numbers[:, 5:],
+            present,
+            intensity,
+        )
+
+
+def _frame_rate(cell: str) -> float | None:
+    rate = None if cells.is_unknown(cell) else cells.number(cell)
+    if rate is not None and not 1 <= rate <= 10_000:
+        raise ValueError(f"{cell!r} is not a frame rate from 1 to 10,000")
+    return rate

@@ -1,0 +1,153 @@
+"""Finds and measures the face in every file of a manifest, on all cores."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facsfast.corpus.cache import Cache, Measured, Vector, store
+from facsfast.corpus.checks import learnable, notify
+from facsfast.corpus.landmark_files import read_landmarks
+from facsfast.corpus.manifest import Manifest
+from facsfast.corpus.sources import Source
+from facsfast.layouts import from_mesh
+from facsfast.runtime import get_num_threads
+from facsfast.video.landmarks import landmark_finder
+from facsfast.video.picture import Picture
+from facsfast.video.progress import counted
+from facsfast.video.tracking import FaceTracker
+
+Points = NDArray[np.float64]
+Describe = Callable[[Picture, Points | None, float], tuple[Vector, int] | None]
+"""From a frame, its landmarks and its time, to a vector and a count of changes of person."""
+
+
+class Describer(Protocol):
+    """What is kept of each frame."""
+
+    settings: bytes
+    """All that the vectors depend on."""
+    points: int
+    width: int
+    dtype: type[np.generic]
+
+    def start(self) -> Describe:
+        """For the frames of one source, in order."""
+
+
+@dataclass(frozen=True)
+class Corpus:
+    manifest: Manifest
+    """The rows that have a face. Every span is filled in, and its apex has the face."""
+    measured: dict[int, Measured]
+    """By index of source."""
+    skipped: list[dict[str, Any]]
+    """``row``, ``file`` and ``reason`` for each of the other rows."""
+    cache: Cache
+    """A temporary one lasts as long as the corpus."""
+
+
+def measure(
+    manifest: Manifest, describer: Describer, cache: Cache, notes: list[str], progress: bool = False
+) -> Corpus:
+    needed = np.setdiff1d([manifest.source, manifest.neutral], [-1]).tolist()
+    stop = threading.Event()
+
+    def measure_source(index: int) -> Measured:
+        source = manifest.sources[index]
+        path = cache.entry(source, describer.settings)
+        with suppress(OSError, ValueError):
+            os.utime(path)  # marks it as in use
+            return Measured(path, describer.width, describer.dtype)
+        store(path, _described(source, describer, stop))
+        return Measured(path, describer.width, describer.dtype)
+
+    with ThreadPoolExecutor(get_num_threads()) as pool:
+        try:
+            results = counted(pool.map(measure_source, needed), "faces", len(needed), progress)
+            measured = dict(zip(needed, results, strict=True))
+        finally:
+            stop.set()
+            pool.shutdown(cancel_futures=True)
+    manifest, skipped = _rows_with_faces(manifest, measured, notes)
+    return Corpus(learnable(manifest, notes), measured, skipped, cache)
+
+
+def _described(
+    source: Source, describer: Describer, stop: threading.Event
+) -> Iterator[tuple[float, int, Vector | None]]:
+    """Landmarks come as in `analyze` and `analyze_image`, so that training sees what they will."""
+    supplied = read_landmarks(source.landmarks) if source.landmarks else None
+    describe, tracker = describer.start(), None if source.is_still else FaceTracker()
+    for index, (picture, time, intact) in enumerate(source.frames()):
+        if stop.is_set():
+            raise CancelledError
+        candidates: list[Points | None]
+        if supplied is not None:
+            candidates = list(supplied[index : index + 1])
+        elif tracker is None:
+            faces = landmark_finder().find(picture)
+            candidates = [from_mesh(face.points, describer.points) for face in faces]
+        else:
+            face = tracker.follow(picture, time) if intact else None
+            candidates = [face and from_mesh(face.points, describer.points)]
+        results = (describe(picture, points, time) for points in candidates or [None])
+        vector, person = next(filter(None, results), (None, 0))
+        yield time, person, None if vector is None else vector.astype(describer.dtype)
+
+
+def _rows_with_faces(
+    manifest: Manifest, measured: dict[int, Measured], notes: list[str]
+) -> tuple[Manifest, list[dict[str, Any]]]:
+    spans, kept, skipped = manifest.spans.copy(), [], []
+    for row, (source, (onset, apex, offset)) in enumerate(
+        zip(manifest.source.tolist(), manifest.spans.tolist(), strict=True)
+    ):
+        found = measured[source].found
+        first, last = max(onset, 0), len(found) - 1 if offset < 0 else offset
+        faces = first + np.flatnonzero(found[first : last + 1])
+        if max(first, apex) >= len(found):
+            reason = f"it ends at frame {len(found)}"
+        elif not len(faces) or (apex >= 0 and not found[apex]):
+            reason = "no face was found"
+        else:
+            last = min(last, len(found) - 1)
+            spans[row] = first, faces[len(faces) // 2] if apex < 0 else apex, last
+            kept.append(row)
+            continue
+        line = int(manifest.lines[row])
+        skipped.append({"row": line, "file": manifest.name_of(source), "reason": reason})
+    if not kept:
+        raise ValueError(f"{manifest.path}: no row can be used:{_by_file(skipped)}")
+    if skipped:
+        count = f"{len(skipped):,} of {len(manifest):,}"
+        notify(notes, f"{count} rows are left out:{_by_file(skipped)}")
+
+    neutral = manifest.neutral.copy()
+    for source in np.unique(neutral[neutral >= 0]).tolist():
+        if not measured[source].found[0]:
+            name = manifest.name_of(source)
+            notify(notes, f"no face was found in {name}, so its rows have no neutral picture")
+            neutral[neutral == source] = -1
+    return replace(manifest, spans=spans, neutral=neutral).with_rows(np.array(kept)), skipped
+
+
+def _by_file(skipped: list[dict[str, Any]]) -> str:
+    """A line for each file and reason, with runs of rows as ranges."""
+    runs: dict[tuple[str, str], list[list[int]]] = {}
+    for entry in skipped:
+        own = runs.setdefault((entry["file"], entry["reason"]), [])
+        if own and own[-1][1] + 1 == entry["row"]:
+            own[-1][1] += 1
+        else:
+            own.append([entry["row"]] * 2)
+    return "".join(
+        f"\n  {file}: {reason} (row {', '.join(f'{a}-{b}' if b > a else str(a) for a, b in own)})"
+        for (file, reason), own in runs.items()
+    )

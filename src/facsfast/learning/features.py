@@ -1,0 +1,88 @@
+"""The features of a model trained on a manifest, and how much each is trusted beforehand."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facsfast.corpus.measuring import Describe, Points
+from facsfast.layouts import MESH, head_in_layout
+from facsfast.learning.arrays import blank_model
+from facsfast.model import Model
+from facsfast.model_file import to_bytes
+from facsfast.pipeline import Pipeline
+from facsfast.training.features import feature_settings
+from facsfast.video.picture import Picture
+from facsfast.warp import Crop
+
+Floats = NDArray[np.float32]
+
+# With one column over a multiple of the stride, the samples lie alike on both sides.
+_CROP = Crop(rows=121, columns=97, eye_distance=48.0, eye_height=0.37)
+_STRIDE = 4
+_WAVELENGTHS = np.geomspace(4, 16, 4)
+_GEOMETRY_GAIN = 0.7  # gives the mesh about a third of the variance
+_VIEW_GAIN = 10
+_VIEW_MIRRORED = [-1, 1, 1, 1, -1]
+_MIDDLE, _REACH = (0, 20), (65, 85)  # mm; the rim holds hair and background
+_ASYMMETRY = 0.3
+
+
+class ModelFeatures:
+    """A `Describer` that takes its vectors from the pipeline that will run the model."""
+
+    dtype: type[np.generic] = np.float16  # moves a score by under 0.001
+
+    def __init__(self, points: int) -> None:
+        head = head_in_layout(Model.shipped().head, points)
+        gains = [1, _GEOMETRY_GAIN * np.sqrt(MESH / max(points, 68)), _VIEW_GAIN]
+        self.arrays = feature_settings(head, _CROP) | {
+            "gabor/wavelengths": _WAVELENGTHS,
+            "gabor/stride": _STRIDE,
+            "features/gains": np.array(gains, np.float32),
+        }
+        self.settings, self.points = to_bytes(self.arrays), points
+
+        y, x = np.mgrid[: _CROP.rows : _STRIDE, : _CROP.columns : _STRIDE] + 0.5
+        places = np.stack([x - _CROP.columns / 2, y - _CROP.eye_height * _CROP.rows], axis=-1)
+        turns = self.arrays["gabor/orientations"]
+        appearance = np.arange(len(_WAVELENGTHS) * turns * x.size).reshape(-1, turns, *x.shape)
+        mirrored = head.points[:, None] * [-1, 1, 1]
+        partners = np.linalg.norm(mirrored - head.points, axis=2).argmin(axis=1)
+        self.width = appearance.size + 2 * points + len(_VIEW_MIRRORED)
+        self._partners = np.r_[
+            appearance[:, -np.arange(turns), :, ::-1].ravel(),
+            appearance.size + (2 * partners[:, None] + [0, 1]).ravel(),
+            self.width - len(_VIEW_MIRRORED) : self.width,
+        ]
+        signs = np.r_[np.ones(appearance.size), np.tile([-1, 1], points), _VIEW_MIRRORED]
+        window = np.r_[
+            np.resize(_window(places * head.eye_distance / _CROP.eye_distance), appearance.size),
+            _window(head.points[:, :2]).repeat(2),
+            np.ones(len(_VIEW_MIRRORED)),
+        ]
+        self._own = (window * (1 + _ASYMMETRY) / 2).astype(np.float32)
+        self._other = (window * signs * (1 - _ASYMMETRY) / 2).astype(np.float32)
+        self._blank = blank_model(self.arrays, self.width, ["blank"])
+
+    def start(self) -> Describe:
+        pipeline = Pipeline(self._blank)
+
+        def describe(
+            picture: Picture, points: Points | None, time: float
+        ) -> tuple[Floats, int] | None:
+            pipeline.push(picture.image, points, time)
+            pipeline.take()
+            return pipeline.last_features()
+
+        return describe
+
+    def weighted(self, vectors: Floats) -> Floats:
+        """Damps the rim of the face, and what differs between its two sides.
+
+        The map is linear and its own transpose. So applied to an SVM's weights it gives weights
+        for the pipeline's plain features, and costs a frame nothing.
+        """
+        return self._own * vectors + self._other * vectors.take(self._partners, axis=-1)
+
+
+def _window(places: NDArray[np.float64]) -> NDArray[np.float64]:
+    return np.asarray(np.exp(-0.5 * (((places - _MIDDLE) / _REACH) ** 2).sum(axis=-1)))
