@@ -22,6 +22,8 @@ from facsfast.video.stills import read_picture
 
 _STRENGTHS = np.linspace(0.3, 1.1, 5)  # of intensities A to E
 _TURN = 0.1  # radians: the standard deviation of the first pose, and of its change
+_UPPER = [(1,), (2,), (4,), (5,), (6,), (7,)]
+_LOWER = [(9,), (10,), (15,), (17,), (18,), (20,)]
 
 
 class Design(NamedTuple):
@@ -35,13 +37,12 @@ class Design(NamedTuple):
 DESIGNS = {
     "blinks": Design(10, 15, [(45,), ()] * 18),
     "brows": Design(20, 10, [(1, 2)] * 5 + [(4,)] * 3 + [()] * 8),
-    "actions": Design(20, 6, [(au,) for au in (1, 2, 4, 5, 6, 7, 9, 10, 15, 17, 18, 20)], 3),
+    "actions": Design(20, 6, _UPPER + _LOWER, 3),
     "smiles": Design(30, 6, [(12,), (6, 12)] * 3, 2),
     "combinations": Design(
         20,
         6,
-        [(), (1,), (2,), (4,), (5,), (6,), (7,), (1, 2), (1, 4), (4, 5), (4, 7), (6, 7)]
-        + [(1, 2, 4), (1, 2, 5), (4, 6, 7)],
+        [(), *_UPPER, (1, 2), (1, 4), (4, 5), (4, 7), (6, 7), (1, 2, 4), (1, 2, 5), (4, 6, 7)],
         3,
     ),
 }

@@ -4,13 +4,18 @@ import argparse
 import io
 import os
 import sys
+import warnings
 from collections.abc import Sequence
+from dataclasses import fields
 from pathlib import Path
+from typing import Any
 
-from facsfast import __version__
+import facsfast
 from facsfast.analysis import code_video
+from facsfast.arguments import parser
+from facsfast.files import make_folder
+from facsfast.methods.method import Method
 from facsfast.model import as_model
-from facsfast.runtime import set_num_threads
 from facsfast.tables import table_paths, write_tables
 
 _USER_ERRORS = (OSError, ValueError, ImportError)
@@ -19,9 +24,13 @@ _USER_ERRORS = (OSError, ValueError, ImportError)
 def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a file's name may not fit the encoding
         sys.stdout.reconfigure(errors="backslashreplace")
-    options = _parser().parse_args(arguments)
+    options = parser().parse_args(arguments)
     try:
-        return _analyze(options)
+        if getattr(options, "threads", None) is not None:
+            facsfast.set_num_threads(options.threads)
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            return _COMMANDS[options.command](options)
     except _USER_ERRORS as error:
         _report(error)
         return 1
@@ -30,32 +39,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 130
 
 
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser("facsfast", description="Face video to FACS action units.")
-    parser.add_argument("--version", action="version", version=__version__)
-    analyze = parser.add_subparsers(dest="command", required=True).add_parser(
-        "analyze",
-        help="code the main face in videos",
-        description="Writes DIR/<stem>.csv, a row a frame, and DIR/<stem>.events.csv.",
-    )
-    analyze.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help="a video file")
-    analyze.add_argument(
-        "-o", "--output", required=True, type=Path, metavar="DIR", help="made if it is missing"
-    )
-    analyze.add_argument("--model", type=Path, metavar="FILE", help="default: the shipped model")
-    analyze.add_argument("--threads", type=int, metavar="N", help="default: every core")
-    return parser
-
-
 def _analyze(options: argparse.Namespace) -> int:
-    if options.threads is not None:
-        set_num_threads(options.threads)
     _refuse_shared_outputs(options.inputs, options.output)
     model = as_model(options.model)
     _hush_litert()
-    if options.output.is_file():
-        raise ValueError(f"{options.output}: -o needs a folder, and this is a file")
-    options.output.mkdir(parents=True, exist_ok=True)
+    make_folder(options.output)
     status = 0
     for path in options.inputs:
         try:
@@ -68,6 +56,67 @@ def _analyze(options: argparse.Namespace) -> int:
             frames, events = table_paths(options.output, path.stem)
             print(f"{path}: wrote {frames} and {events} ({count} events)")
     return status
+
+
+def _train(options: argparse.Namespace) -> int:
+    _hush_litert()
+    model = facsfast.train(options.manifest, options.output, cache=options.cache, progress=True)
+    print(f"wrote {options.output}, with detectors for {', '.join(model.units)}")
+    return 0
+
+
+def _evaluate(options: argparse.Namespace) -> int:
+    chosen = {f.name: getattr(options, f.name) for f in fields(Method) if f.name in options}
+    method = Method(**chosen) if chosen else None
+    _hush_litert()
+    metrics = facsfast.evaluate(
+        options.manifest, options.output, method=method, **_testing(options)
+    ).metrics
+    print(f"{metrics['rows']:,} rows, {metrics['subjects']:,} subjects, {metrics['folds']:,} folds")
+    for name in ("accuracy", "agreement", "mean_auc", "mean_f1", "mean_event_f1"):
+        if interval := metrics["intervals"][name]:
+            print(f"{name:<14}{metrics[name]:.3f}  ({interval[0]:.3f} to {interval[1]:.3f})")
+    print(f"wrote metrics.json, predictions.csv and report.html in {options.output}")
+    return 0
+
+
+def _study(options: argparse.Namespace) -> int:
+    _hush_litert()
+    for finding in facsfast.study(options.manifest, options.output, **_testing(options))[
+        "findings"
+    ]:
+        print(f"{finding['verdict']:<10}{finding['claim']} ({finding['task']})")
+    print(f"wrote study.json and study.html in {options.output}")
+    return 0
+
+
+def _testing(options: argparse.Namespace) -> dict[str, Any]:
+    return {"folds": options.folds, "cache": options.cache, "progress": True}
+
+
+def _convert(options: argparse.Namespace) -> int:
+    count = facsfast.convert(
+        options.kind,
+        options.folder,
+        options.output,
+        least_intensity=options.least_intensity,
+        overwrite=options.overwrite,
+    )
+    print(f"wrote {options.output} ({count:,} rows)")
+    return 0
+
+
+_COMMANDS = {
+    "analyze": _analyze,
+    "train": _train,
+    "evaluate": _evaluate,
+    "study": _study,
+    "convert": _convert,
+}
+
+
+def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
+    print(f"facsfast: {message}", file=sys.stderr)
 
 
 def _refuse_shared_outputs(inputs: Sequence[Path], folder: Path) -> None:

@@ -18,8 +18,9 @@ class ManifestWarning(UserWarning):
 
 
 def notify(notes: list[str], message: str) -> None:
-    notes.append(message)
-    warnings.warn(message, ManifestWarning, stacklevel=2)
+    if message not in notes:
+        notes.append(message)
+        warnings.warn(message, ManifestWarning, stacklevel=2)
 
 
 def listing(problems: Sequence[str]) -> str:
@@ -72,10 +73,9 @@ def check_files_have_one_subject(manifest: Manifest) -> None:
 
 def learnable(manifest: Manifest, notes: list[str]) -> Manifest:
     """Without the rows that have no code, and the units that are never or always present."""
-    coded = ~np.isnan(manifest.present).all(axis=1)
-    if not coded.any():
+    manifest = _coded_rows(manifest)
+    if not len(manifest):
         raise ValueError(f"{manifest.path}: no row has a code")
-    manifest = manifest.with_rows(coded)
     subjects = np.unique(manifest.subject)
     if len(subjects) < 2:
         raise ValueError(
@@ -100,7 +100,9 @@ def learnable(manifest: Manifest, notes: list[str]) -> Manifest:
         showing = np.unique(manifest.subject[codes == 1])
         if len(showing) == 1:
             only = manifest.subjects[showing[0]]
-            message = f"only subject {only} shows {name}, so it cannot be tested on anyone new"
-            if message not in notes:
-                notify(notes, message)
-    return manifest.with_rows(~np.isnan(manifest.present).all(axis=1))
+            notify(notes, f"only subject {only} shows {name}, so it cannot be tested on anyone new")
+    return _coded_rows(manifest)
+
+
+def _coded_rows(manifest: Manifest) -> Manifest:
+    return manifest.with_rows(np.flatnonzero(~np.isnan(manifest.present).all(axis=1)))

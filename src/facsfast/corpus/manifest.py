@@ -19,7 +19,6 @@ from facsfast.corpus.table import read_table
 MOST_ROWS, MOST_UNITS = 2_000_000, 256
 
 Indices = NDArray[np.intp]
-Mask = NDArray[np.bool_]
 Parsed = TypeVar("Parsed")
 
 _BACKGROUND = re.compile(r"0|no|none|neutral|rest|false|absent|other|(non?|not)[ _-].*")
@@ -57,7 +56,7 @@ class Manifest:
         named = [i for i, name in enumerate(self.units) if _BACKGROUND.fullmatch(name.casefold())]
         return named[0] if self.exclusive and named else None
 
-    def with_rows(self, rows: Indices | Mask) -> Self:
+    def with_rows(self, rows: Indices) -> Self:
         fields = ("lines", "source", "subject", "neutral", "spans", "present", "intensity")
         return replace(self, **{name: getattr(self, name)[rows] for name in fields})
 

@@ -96,7 +96,7 @@ def _described(
             candidates = [from_mesh(face.points, describer.points) for face in faces]
         else:
             face = tracker.follow(picture, time) if intact else None
-            candidates = [face and from_mesh(face.points, describer.points)]
+            candidates = [from_mesh(face.points, describer.points)] if face else []
         results = (describe(picture, points, time) for points in candidates or [None])
         vector, person = next(filter(None, results), (None, 0))
         yield time, person, None if vector is None else vector.astype(describer.dtype)

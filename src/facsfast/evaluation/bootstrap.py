@@ -24,9 +24,10 @@ class Bootstrap:
         self._weights = np.vstack([np.ones(count), drawn])
 
     def total(self, values: NDArray[Any]) -> Draws:
-        return self._weights @ np.bincount(self._groups, values, self._count)
+        return np.asarray(self._weights @ np.bincount(self._groups, values, self._count))
 
-    def mean(self, values: NDArray[Any], counted: NDArray[np.bool_]) -> Draws:
+    def mean(self, values: NDArray[Any], counted: NDArray[Any] | None = None) -> Draws:
+        counted = np.ones(len(values), bool) if counted is None else counted
         return ratio(self.total(np.where(counted, values, 0)), self.total(counted))
 
     def auc(self, scores: NDArray[Any], truth: NDArray[Any]) -> Draws:
@@ -51,7 +52,9 @@ class Bootstrap:
 
 
 def ratio(top: Draws, bottom: Draws) -> Draws:
-    return np.divide(top, bottom, out=np.full(np.shape(top), np.nan), where=bottom > 0)
+    quotients = np.full(np.shape(top), np.nan)
+    np.divide(top, bottom, out=quotients, where=bottom > 0)
+    return quotients
 
 
 def value_of(draws: Draws) -> float | None:

@@ -19,7 +19,7 @@ def compute_metrics(manifest: Manifest, predictions: Predictions) -> dict[str, A
 
     right = (said == coded) & known
     all_right = (said == coded).all(axis=1)
-    joint = draw.mean(all_right, known.any(axis=1))
+    joint = draw.mean(all_right)
     agreed, scored = (said & coded).sum(axis=1), said.sum(axis=1) + coded.sum(axis=1)
     figures = {
         "accuracy": joint if manifest.exclusive else _mean(unit["accuracy"] for unit in units),

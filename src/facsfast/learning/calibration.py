@@ -116,10 +116,10 @@ def _full_score(scores: Floats, intensities: Floats) -> float:
     graded = ~np.isnan(intensities)
     steps = (intensities[graded] - 1) / 4
     if steps.any():
-        full = 1 + steps @ (scores[graded] - 1) / (steps @ steps)
+        full = 1 + float(steps @ (scores[graded] - 1) / (steps @ steps))
     else:
-        full = np.quantile(scores, 0.98) if len(scores) else 0
-    return max(float(full), 1.5)
+        full = float(np.quantile(scores, 0.98)) if len(scores) else 0
+    return max(full, 1.5)
 
 
 def _timing(

@@ -1,5 +1,7 @@
 """The features of a model trained on a manifest, and how much each is trusted beforehand."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -34,7 +36,7 @@ class ModelFeatures:
     def __init__(self, points: int) -> None:
         head = head_in_layout(Model.shipped().head, points)
         gains = [1, _GEOMETRY_GAIN * np.sqrt(MESH / max(points, 68)), _VIEW_GAIN]
-        self.arrays = feature_settings(head, _CROP) | {
+        self.arrays: dict[str, Any] = feature_settings(head, _CROP) | {
             "gabor/wavelengths": _WAVELENGTHS,
             "gabor/stride": _STRIDE,
             "features/gains": np.array(gains, np.float32),
@@ -81,7 +83,7 @@ class ModelFeatures:
         The map is linear and its own transpose. So applied to an SVM's weights it gives weights
         for the pipeline's plain features, and costs a frame nothing.
         """
-        return self._own * vectors + self._other * vectors.take(self._partners, axis=-1)
+        return np.asarray(self._own * vectors + self._other * vectors.take(self._partners, axis=-1))
 
 
 def _window(places: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -27,7 +27,7 @@ class Machines:
 
     def margins(self, index: int, kernel_rows: Floats) -> Floats:
         """(rows, outputs), by one set, from kernel values (rows, samples)."""
-        return kernel_rows @ self.coefficients[index].T + self.intercepts[index]
+        return np.asarray(kernel_rows @ self.coefficients[index].T + self.intercepts[index])
 
 
 def fit_machines(

@@ -116,7 +116,7 @@ class _RestingFaces:
         self._sizes: defaultdict[object, int] = defaultdict(int)
         for take, truth in zip(takes, truths, strict=True):
             frames = np.flatnonzero((truth == 0).all(axis=1))
-            self._resting[self._key(take)] += [(take, frame) for frame in frames]
+            self._resting[self._key(take)] += [(take, frame) for frame in frames.tolist()]
             self._sizes[self._key(take)] += len(truth)
         self._last: tuple[object, Floats] | None = None
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from facsfast.corpus.cache import Measured
 from facsfast.corpus.measuring import Corpus
 from facsfast.model import Model
-from facsfast.pipeline import Pipeline
+from facsfast.pipeline import Coded, Pipeline
 
 Floats = NDArray[np.floating[Any]]
 
@@ -80,7 +80,8 @@ def margins_of(take: Take, weights: Floats, intercepts: Floats) -> Margins:
             margins[frames] = vectors.astype(np.float32) @ weights.T + intercepts
         return margins
 
-    return Margins(take, apply(take.measured), take.neutral and apply(take.neutral)[0])
+    neutral = None if take.neutral is None else apply(take.neutral)[0]
+    return Margins(take, apply(take.measured), neutral)
 
 
 @dataclass(frozen=True)
@@ -110,7 +111,7 @@ class Coder:
         measured = margins.take.measured
         pipeline = Pipeline(self._model, look_ahead=True, neutral_levels=neutral)
         cuts = np.flatnonzero(np.diff(np.maximum.accumulate(measured.people.clip(0)))) + 1
-        runs = []
+        runs: list[Coded] = []
         for frames in np.split(np.arange(len(measured)), cuts):
             pipeline.push_margins(margins.frames[frames], measured.times[frames], bool(runs))
             runs.append(pipeline.take(finish=frames[-1] == len(measured) - 1))

@@ -1,6 +1,7 @@
 """A choice among the report's methods, by name."""
 
 from dataclasses import dataclass
+from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from facsfast.warp import REPORT_CROP, Crop
@@ -9,6 +10,7 @@ if TYPE_CHECKING:
     from facsfast.corpus.manifest import Manifest
 
 CROPS = {"face": Crop(176, 128, 70.0, 0.335), "upper": REPORT_CROP}
+UNLEARNT = ("gabor", "pixels", "flow")
 COARTICULATION = ("context-free", "context-dependent", "interpolated", "network")
 CHOICES = {
     "representation": (
@@ -59,7 +61,7 @@ class Method:
         for name, counts in (("states", self.states), ("mixtures", self.mixtures)):
             if not counts or not all(1 <= count <= 64 for count in counts):
                 raise ValueError(f"{name} must list counts from 1 to 64")
-        if self.classifier == "hmm" and self.representation in ("gabor", "pixels", "flow"):
+        if self.classifier == "hmm" and self.representation in UNLEARNT:
             raise ValueError(
                 f"{self.representation} has too many features for an HMM: "
                 "use gabor-pca or pca, or the classifier svm-hmm"
@@ -72,9 +74,18 @@ class Method:
         return CROPS[self.crop]
 
     def check(self, manifest: "Manifest") -> None:
-        """Raises `ValueError` if the method makes no sense for this manifest."""
+        """Raises an error if the method cannot run here, or makes no sense for this manifest."""
+        if self.representation not in UNLEARNT or self.classifier in COARTICULATION:
+            require_study_extra("sklearn")
         if self.classifier in COARTICULATION and manifest.exclusive:
             raise ValueError(f"{self.classifier} needs action units, not a label column")
         stills = all(source.is_still for source in manifest.sources)
         if self.representation == "flow" and stills and (manifest.neutral < 0).all():
             raise ValueError("flow needs video, or a neutral column")
+
+
+def require_study_extra(*modules: str) -> None:
+    if not all(map(find_spec, modules)):
+        raise ImportError(
+            "this needs facsfast's 'study' extra: run pip install \".[study]\" in its source folder"
+        )

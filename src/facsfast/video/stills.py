@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import cast
 
+from numpy.typing import ArrayLike
 from PIL import Image, ImageOps
 
 from facsfast.video.decoding import LARGEST_FRAME_PIXELS
@@ -31,4 +33,4 @@ def open_picture(path: Path) -> Iterator[Image.Image]:
 def read_picture(path: Path) -> Picture:
     with open_picture(path) as image:
         ImageOps.exif_transpose(image, in_place=True)
-        return Picture.from_array(image, str(path))
+        return Picture.from_array(cast(ArrayLike, image), str(path))

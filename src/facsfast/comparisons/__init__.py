@@ -1,0 +1,1 @@
+"""Reruns the report's comparisons on a manifest."""
