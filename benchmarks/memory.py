@@ -25,8 +25,8 @@ def repeat(clip: Path, times: int, path: Path) -> None:
                         output.mux(packet)
 
 
-def peak_megabytes(video: Path) -> float:
-    command = [sys.executable, "-m", "facsfast", "analyze", video, "-o", video.parent]
+def peak_megabytes(*arguments: object) -> float:
+    command = [sys.executable, "-m", "facsfast", *map(str, arguments)]
     _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
     if status:
         sys.exit("facsfast failed")
@@ -41,7 +41,7 @@ if __name__ == "__main__":
         for minutes in (1, 20):
             video = Path(name, f"{minutes}.mkv")
             repeat(Path(name, "demo.mp4"), 6 * minutes, video)
-            peaks.append(peak_megabytes(video))
+            peaks.append(peak_megabytes("analyze", video, "-o", name))
             report.figure(f"peak MB over {minutes} min", peaks[-1])
     report.figure("growth", peaks[1] / peaks[0], most=1.1)
     report.finish()

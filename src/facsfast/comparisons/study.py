@@ -12,9 +12,11 @@ from facsfast.evaluation.evaluate import read_for_testing
 from facsfast.files import atomic_file, make_folder
 from facsfast.methods.method import Method, require_study_extra
 from facsfast.methods.sequences import measure_faces
+from facsfast.parallel import within_thread_limit
 from facsfast.video.progress import counted
 
 
+@within_thread_limit()
 def study(
     manifest: str | os.PathLike[str],
     output: str | os.PathLike[str] | None = None,

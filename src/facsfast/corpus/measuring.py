@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
@@ -17,7 +17,7 @@ from facsfast.corpus.landmark_files import read_landmarks
 from facsfast.corpus.manifest import Manifest
 from facsfast.corpus.sources import Source
 from facsfast.layouts import from_mesh
-from facsfast.runtime import get_num_threads
+from facsfast.parallel import workers
 from facsfast.video.landmarks import landmark_finder
 from facsfast.video.picture import Picture
 from facsfast.video.progress import counted
@@ -68,13 +68,12 @@ def measure(
         store(path, _described(source, describer, stop))
         return Measured(path, describer.width, describer.dtype)
 
-    with ThreadPoolExecutor(get_num_threads()) as pool:
+    with workers() as pool:
         try:
             results = counted(pool.map(measure_source, needed), "faces", len(needed), progress)
             measured = dict(zip(needed, results, strict=True))
         finally:
             stop.set()
-            pool.shutdown(cancel_futures=True)
     manifest, skipped = _rows_with_faces(manifest, measured, notes)
     return Corpus(learnable(manifest, notes), measured, skipped, cache)
 

@@ -23,6 +23,7 @@ from facsfast.files import atomic_file, make_folder, spreadsheet_text
 from facsfast.learning.features import ModelFeatures
 from facsfast.learning.folds import deal, fold_count
 from facsfast.methods.method import Method
+from facsfast.parallel import within_thread_limit
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,7 @@ class Evaluation:
             ]
 
 
+@within_thread_limit()
 def evaluate(
     manifest: str | os.PathLike[str],
     output: str | os.PathLike[str] | None = None,

@@ -14,8 +14,9 @@ from facsfast.learning.features import Floats, ModelFeatures
 from facsfast.learning.folds import inner_folds
 from facsfast.learning.machines import choose_cost, fit_machines
 from facsfast.learning.samples import MOST_SAMPLES, Kernel, Samples
-from facsfast.learning.takes import margins_of, takes_of
+from facsfast.learning.takes import Margins, Take, margins_of, takes_of
 from facsfast.model import Model, svm_arrays
+from facsfast.parallel import parallel_map
 from facsfast.svm import Svm
 
 Subjects = NDArray[np.bool_]
@@ -55,11 +56,13 @@ class Learner:
         folds = fold_of[samples.subjects]
         cost, machines = choose_cost(kernel.matrix, samples.labels, folds)
         weights, intercepts = samples.linear(kernel, machines)
-        held_out = [
-            margins_of(take, weights[fold], intercepts[fold])
-            for take in self.takes
-            if 0 <= (fold := fold_of[take.subject]) < len(weights)
-        ]
+
+        def unseen(take: Take) -> Margins:
+            fold = fold_of[take.subject]
+            return margins_of(take, weights[fold], intercepts[fold])
+
+        takes = [take for take in self.takes if 0 <= fold_of[take.subject] < len(weights)]
+        held_out = parallel_map(unseen, takes)
         units = calibrate(self._manifest, held_out, self._names, self._blank)
         return Tuning(kernel, cost, self._blank(units))
 

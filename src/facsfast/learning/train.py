@@ -14,8 +14,10 @@ from facsfast.files import make_folder
 from facsfast.learning.features import ModelFeatures
 from facsfast.learning.learner import Learner
 from facsfast.model import Model
+from facsfast.parallel import within_thread_limit
 
 
+@within_thread_limit()
 def train(
     manifest: str | os.PathLike[str],
     output: str | os.PathLike[str] | None = None,

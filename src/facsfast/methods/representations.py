@@ -64,4 +64,4 @@ def _differences(pictures: Pictures, neutral: Pictures | None) -> Floats:
 def halved(images: Floats) -> Floats:
     """About the size of the pictures behind the report's Table 1."""
     rows = images[..., ::2, :] + images[..., 1::2, :]
-    return (rows[..., ::2] + rows[..., 1::2]) / np.float32(4)
+    return np.asarray((rows[..., ::2] + rows[..., 1::2]) / 4, np.float32)

@@ -1,0 +1,43 @@
+"""Spreads Python calls over facsfast's threads."""
+
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import TypeVar
+
+from threadpoolctl import ThreadpoolController, threadpool_limits
+
+from facsfast.runtime import get_num_threads
+
+Item, Result = TypeVar("Item"), TypeVar("Result")
+
+
+@contextmanager
+def within_thread_limit() -> Iterator[None]:
+    """Holds NumPy's BLAS to `set_num_threads`."""
+    with threadpool_limits(get_num_threads(), "blas"):
+        yield
+
+
+@contextmanager
+def workers() -> Iterator[ThreadPoolExecutor]:
+    """Each keeps its BLAS and core calls to itself. Side by side, the two libraries' own thread
+    teams would spin against each other. Work that has not started by the end is dropped.
+    """
+    controller = ThreadpoolController()
+    with (
+        controller.limit(limits=1, user_api="blas"),
+        ThreadPoolExecutor(
+            get_num_threads(),
+            initializer=lambda: controller.select(user_api="openmp").limit(limits=1),
+        ) as pool,
+    ):
+        try:
+            yield pool
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+
+
+def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    with workers() as pool:
+        return list(pool.map(function, items))
