@@ -15,7 +15,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.svm import SVC
 
 import facsfast
-from facsfast.learning.machines import COSTS
+from facsfast.learning.machines import COSTS, LEAST_GAIN
 from facsfast.methods.cross_validation import cross_validate
 from facsfast.methods.hmm_bank import ITERATIONS, VARIANCE_FLOOR
 from facsfast.methods.sequences import Sequences
@@ -81,7 +81,12 @@ def held_out_margins(kernel, at_peaks, classes, inner):
             scores[inner == fold] = margins(cost, fold, at_peaks[inner == fold])
         return roc_auc_score(classes[inner >= 0], scores[inner >= 0])
 
-    cost, result, folds = max(COSTS, key=merit), np.zeros(len(kernel)), inner.repeat(FRAMES)
+    cost, best = COSTS[0], merit(COSTS[0])
+    for lower in COSTS[1:]:
+        if (gain := merit(lower) - best) < LEAST_GAIN:
+            break
+        cost, best = lower, best + gain
+    result, folds = np.zeros(len(kernel)), inner.repeat(FRAMES)
     for fold in range(-1, 5):
         result[folds == fold] = margins(cost, fold, kernel[folds == fold])
     return -result.reshape(SEQUENCES, FRAMES, 1)

@@ -25,7 +25,7 @@ Vector = NDArray[Any]
 
 _SUFFIX = ".facsfast-measured"
 _KEPT_SECONDS = 30 * 86_400
-_BLOCK_BYTES = 16 << 20
+_BLOCK_BYTES = 4 << 20
 
 
 class Cache:

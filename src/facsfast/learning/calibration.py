@@ -17,6 +17,7 @@ from facsfast.training import dynamics
 
 # In margins above rest. The SVM's own two margins are 2 apart.
 _LEAST_THRESHOLD, _MOST_THRESHOLD = 0.2, 3.0
+_PRIOR_POSITIVES = 6
 _RELEASE = 0.7  # the score at which the core ends an event
 _LEAST_IN_A_PHASE = 10  # frames
 
@@ -98,12 +99,16 @@ def _thresholds(rises: Floats, truth: Floats, boundaries: Floats, exclusive: boo
         for own, codes in zip(rises.T, truth.T, strict=True)
     ]
 
+    # Few positives say little, so a rare unit's threshold leans towards the usual one.
+    doubt = _PRIOR_POSITIVES / (_PRIOR_POSITIVES + (truth == 1).sum(axis=0))
+
     def at(chance: float) -> Floats:
         found = [
             (math.log(1 / chance - 1) - offset) / slope if slope < -0.1 else boundary
             for (slope, offset), boundary in zip(sigmoids, boundaries, strict=True)
         ]
-        return np.clip(found, _LEAST_THRESHOLD, _MOST_THRESHOLD)
+        own = np.clip(found, _LEAST_THRESHOLD, _MOST_THRESHOLD)
+        return np.asarray(own + doubt * (np.median(own) - own))
 
     if exclusive:
         return at(0.5)

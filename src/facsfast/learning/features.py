@@ -26,12 +26,13 @@ _VIEW_GAIN = 10
 _VIEW_MIRRORED = [-1, 1, 1, 1, -1]
 _MIDDLE, _REACH = (0, 20), (65, 85)  # mm; the rim holds hair and background
 _ASYMMETRY = 0.3
+_STEP = np.float32(1 / 256)  # of a cached feature; the rounding moves a score by about 0.001
 
 
 class ModelFeatures:
     """A `Describer` that takes its vectors from the pipeline that will run the model."""
 
-    dtype: type[np.generic] = np.float16  # moves a score by under 0.001
+    dtype: type[np.generic] = np.int16  # NumPy converts float16 ten times as slowly
 
     def __init__(self, points: int) -> None:
         head = head_in_layout(Model.shipped().head, points)
@@ -73,7 +74,8 @@ class ModelFeatures:
         ) -> tuple[Floats, int] | None:
             pipeline.push(picture.image, points, time)
             pipeline.take()
-            return pipeline.last_features()
+            found = pipeline.last_features()
+            return found and (np.rint(found[0] / _STEP).clip(-32767, 32767), found[1])
 
         return describe
 
@@ -84,6 +86,10 @@ class ModelFeatures:
         for the pipeline's plain features, and costs a frame nothing.
         """
         return np.asarray(self._own * vectors + self._other * vectors.take(self._partners, axis=-1))
+
+
+def as_features(cached: NDArray[np.int16]) -> Floats:
+    return np.multiply(cached, _STEP, dtype=np.float32)
 
 
 def _window(places: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -11,8 +11,9 @@ from facsfast import _core
 
 Floats = NDArray[np.floating[Any]]
 
-# For a kernel whose diagonal averages 1. A tie goes to the earlier one.
-COSTS = (1.5, 4.5, 0.5)
+# For a kernel whose diagonal averages 1.
+COSTS = (4.5, 1.5, 0.5, 0.15)
+LEAST_GAIN = 0.001  # in mean AUC; less is noise, which would give each fold another scale
 
 _PRECOMPUTED = _core.KernelFunction("precomputed", 0, 0, 0, False)
 _SETTINGS = _core.SvmSolverSettings(1e-3, 10_000_000, True, 200 << 20, 0)
@@ -57,7 +58,7 @@ def fit_machines(
 
 
 def choose_cost(kernel: Floats, labels: Floats, folds: NDArray[np.intp]) -> tuple[float, Machines]:
-    """The cost whose held-out margins have the best mean AUC, and its machine for each fold.
+    """Lowers the cost while the held-out margins' mean AUC gains. Returns it with its machines.
 
     Machine k learns from every fold but k. Samples of fold -1 take no part.
     """
@@ -69,9 +70,10 @@ def choose_cost(kernel: Floats, labels: Floats, folds: NDArray[np.intp]) -> tupl
         margins = np.zeros(labels.shape)
         for fold in range(len(sets)):
             margins[folds == fold] = machines.margins(fold, kernel[folds == fold])
-        merit = sum(map(_auc, margins[used].T, labels[used].T))
-        if best is None or merit > best[0]:
-            best = merit, cost, machines
+        merit = sum(map(_auc, margins[used].T, labels[used].T)) / labels.shape[1]
+        if best is not None and merit < best[0] + LEAST_GAIN:
+            break
+        best = merit, cost, machines
     assert best is not None
     return best[1:]
 

@@ -10,15 +10,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from facsfast import _core
-from facsfast.learning.features import Floats, ModelFeatures
+from facsfast.learning.features import Floats, ModelFeatures, as_features
 from facsfast.learning.machines import Machines
 from facsfast.learning.takes import Take
 
 MOST_SAMPLES = 6000
 _MOST_AT_REST = 32  # frames to average
 _BLOCK = 64
-_LINEAR = _core.KernelFunction("linear", 0, 0, 0, True)
 
 
 class Samples:
@@ -38,7 +36,7 @@ class Samples:
                 frames = frames.repeat(2)
             relative = (rest is not None) & ((count + np.arange(len(frames))) % 2 == 1)
             for start in range(0, len(frames), _BLOCK):
-                vectors = take.measured.read(frames[start : start + _BLOCK]).astype(np.float32)
+                vectors = as_features(take.measured.read(frames[start : start + _BLOCK]))
                 if rest is not None:
                     vectors[relative[start : start + _BLOCK]] -= rest
                 self._vectors[count : count + len(vectors)] = features.weighted(vectors)
@@ -51,7 +49,7 @@ class Samples:
         self._origin = self._mean(self._absolute)
         for row in np.flatnonzero(self._absolute):
             self._vectors[row] -= self._origin
-        self._gram = _core.kernel_matrix(_LINEAR, self._vectors).astype(np.float32)
+        self._gram = self._vectors @ self._vectors.T
 
     def centred_on(self, training: NDArray[np.bool_]) -> "Kernel":
         """Absolute samples are measured from the training people's mean resting face."""
@@ -127,7 +125,7 @@ class _RestingFaces:
 
     def of(self, take: Take) -> Floats | None:
         if take.neutral is not None:
-            return np.asarray(take.neutral.read(np.array([0]))[0], np.float32)
+            return as_features(take.neutral.read(np.array([0]))[0])
         key = self._key(take)
         resting = self._resting[key]
         if not resting or self._sizes[key] == 1:
@@ -135,5 +133,5 @@ class _RestingFaces:
         if self._last is None or self._last[0] != key:
             few = resting[:: -(-len(resting) // _MOST_AT_REST)]
             vectors = [own.measured.read(np.array([frame]))[0] for own, frame in few]
-            self._last = key, np.mean(vectors, axis=0, dtype=np.float32)
+            self._last = key, as_features(np.array(vectors)).mean(axis=0)
         return self._last[1]

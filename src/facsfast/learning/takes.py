@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from facsfast.corpus.cache import Measured
 from facsfast.corpus.measuring import Corpus
+from facsfast.learning.features import as_features
 from facsfast.model import Model
 from facsfast.pipeline import Coded, Pipeline
 
@@ -77,7 +78,7 @@ def margins_of(take: Take, weights: Floats, intercepts: Floats) -> Margins:
     def apply(measured: Measured) -> Floats:
         margins = np.full((len(measured), len(weights)), np.nan, np.float32)
         for frames, vectors in measured.blocks():
-            margins[frames] = vectors.astype(np.float32) @ weights.T + intercepts
+            margins[frames] = as_features(vectors) @ weights.T + intercepts
         return margins
 
     neutral = None if take.neutral is None else apply(take.neutral)[0]
