@@ -6,7 +6,7 @@ VENV ?= .venv
 OUT ?= out
 BIN := $(VENV)/bin
 SOURCES := pyproject.toml CMakeLists.txt $(shell find cmake src ! -path '*/__pycache__*' ! -type d)
-CPP := $(shell find src/cpp -name '*.[ch]pp')
+CPP := $(shell find src/cpp tests -name '*.[ch]pp')
 # The build tools stay in the environment, so that a rebuild compiles only what changed.
 BUILD_TOOLS := import tomllib; print(*tomllib.load(open("pyproject.toml", "rb"))["build-system"]["requires"], sep="\n")
 

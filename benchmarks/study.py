@@ -18,7 +18,8 @@ from facsfast.video.tracking import FaceTracker
 
 OUT = Path("out/study").resolve()
 _FOLDS = {"genki": 4, "london": 10}  # the others leave one subject out
-_LONG_LENS = np.array([[8000.0, 0, 160], [0, 8000, 160], [0, 0, 1]])  # the renderer has no depth
+# The renderer has no perspective, and SQPnP refuses a much longer lens.
+_LONG_LENS = np.array([[2500.0, 0, 160], [0, 2500, 160], [0, 0, 1]])
 
 
 def print_study(name: str, results: dict) -> None:

@@ -26,6 +26,13 @@ def _restore_threads():
         facsfast.set_num_threads(before)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache_folder(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
 @pytest.fixture(params=["libsvm", "core"])
 def svm_solver(request, monkeypatch):
     """Runs a test once with each solver, whatever the problem's size."""

@@ -13,8 +13,7 @@ _STYLE = """
 body { font: 15px/1.45 system-ui, sans-serif; color: #222; max-width: 66em; margin: 2em auto;
   padding: 0 1em }
 table { border-collapse: collapse; margin: 1em 0; display: block; overflow-x: auto }
-th, td { padding: .25em .7em; text-align: right; border-bottom: 1px solid #ddd;
-  white-space: nowrap }
+th, td { padding: .25em .7em; text-align: right; border-bottom: 1px solid #ddd }
 th:first-child, td:first-child { text-align: left }
 img { max-width: 100% }
 p { white-space: pre-line }

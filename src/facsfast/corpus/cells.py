@@ -14,10 +14,10 @@ _HEADINGS = {
     "label": (),
     "neutral": (),
     "landmarks": (),
-    "frame": (),
-    "onset": ("onsetframe",),
+    "frame": ("framenumber", "frameno"),
+    "onset": ("onsetframe", "startframe", "firstframe"),
     "apex": ("apexframe", "peakframe"),
-    "offset": ("offsetframe",),
+    "offset": ("offsetframe", "endframe", "lastframe"),
     "fps": (),
 }
 _UNKNOWN = {"", "?", "na", "n/a", "#n/a", "nan", "null"}

@@ -21,6 +21,7 @@ MOST_ROWS, MOST_UNITS = 2_000_000, 256
 Indices = NDArray[np.intp]
 Parsed = TypeVar("Parsed")
 
+_TIMES = re.compile(r"(onset|offset|apex|start|begin|end|stop|time)(stamp|[\W_]|$)", re.IGNORECASE)
 _BACKGROUND = re.compile(r"0|no|none|neutral|rest|false|absent|other|(non?|not)[ _-].*")
 
 
@@ -128,6 +129,9 @@ class _RowReader:
             raise ValueError("the header needs action units, such as AU01, or a 'label' column")
         if len(self._units) > MOST_UNITS:
             raise ValueError(f"there are over {MOST_UNITS} action units")
+        others = (text for text, name in zip(header, names, strict=True) if not name)
+        self._has_times = any(_TIMES.match(text) for text in others)
+        self._whole_clips: set[int] = set()
         self._locate = cache(lambda cell: cells.located(cell, folder))
         self._sources: list[Source] = []
         self._source_at: dict[Path, int] = {}
@@ -148,6 +152,8 @@ class _RowReader:
         neutral = self._cell("neutral", self._neutral)
         subject = self._cell("subject", self._subjects.index)
         span = (0, 0, 0) if self._sources[source].is_still else self._span()
+        if max(span) < 0:
+            self._check_whole_clip(source)
         label = -1 if self._units else self._cell("label", self._label)
         self.numbers.append((line, source, subject, neutral, label, *span))
         self._codes.append([self._cell(unit, cells.code) for unit in self._units])
@@ -164,6 +170,15 @@ class _RowReader:
         if index == len(self._sources):
             self._sources.append(Source(path))
         return index
+
+    def _check_whole_clip(self, source: int) -> None:
+        """A row without frames codes its whole clip. That is wrong if it meant a part."""
+        if source in self._whole_clips or self._has_times:
+            raise ValueError(
+                "a video's row needs a frame, or an onset and offset, as frame numbers, "
+                "unless one row codes the whole clip and no column gives times"
+            )
+        self._whole_clips.add(source)
 
     def _describe(self, index: int) -> None:
         """Gives the source the row's landmarks and rate."""

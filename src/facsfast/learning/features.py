@@ -50,6 +50,7 @@ class ModelFeatures:
         appearance = np.arange(len(_WAVELENGTHS) * turns * x.size).reshape(-1, turns, *x.shape)
         mirrored = head.points[:, None] * [-1, 1, 1]
         partners = np.linalg.norm(mirrored - head.points, axis=2).argmin(axis=1)
+        partners = np.where(partners[partners] == np.arange(points), partners, np.arange(points))
         self.width = appearance.size + 2 * points + len(_VIEW_MIRRORED)
         self._partners = np.r_[
             appearance[:, -np.arange(turns), :, ::-1].ravel(),
@@ -62,6 +63,7 @@ class ModelFeatures:
             _window(head.points[:, :2]).repeat(2),
             np.ones(len(_VIEW_MIRRORED)),
         ]
+        window = (window + window[self._partners]) / 2  # the head is not quite symmetric
         self._own = (window * (1 + _ASYMMETRY) / 2).astype(np.float32)
         self._other = (window * signs * (1 - _ASYMMETRY) / 2).astype(np.float32)
         self._blank = blank_model(self.arrays, self.width, ["blank"])

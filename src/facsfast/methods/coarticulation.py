@@ -1,6 +1,6 @@
 """Models of action units that change each other's look when they combine (section 9.6).
 
-Each takes training features and their (rows, units) codes, and gives new rows a chance per unit.
+Each takes training features and their (rows, units) codes, and gives new rows log odds per unit.
 """
 
 import warnings
@@ -8,7 +8,7 @@ from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import softmax
+from scipy.special import expit, logit, logsumexp
 from sklearn.covariance import LedoitWolf
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
@@ -18,6 +18,7 @@ from facsfast.methods.spaces import Floats
 
 Codes = NDArray[np.bool_]
 
+_SURE = 1e4
 _WEIGHTS = np.linspace(0, 1, 11)
 _MOST_UNITS_TO_COMBINE = 8  # with more, only the combinations in training are considered
 
@@ -41,12 +42,16 @@ class CombinationModels:
         self._dependent = np.where(counts, members @ features / counts.clip(1), self._free)
         self._log_priors = np.log(counts[:, 0] + 1 / len(counts))
 
-    def chances(self, features: Floats, weight: float) -> Floats:
+    def log_odds(self, features: Floats, weight: float) -> Floats:
         means = weight * self._free + (1 - weight) * self._dependent
         residuals = self._features - means[self._own]
         slopes = means @ LedoitWolf(assume_centered=True).fit(residuals).precision_
         logits = features @ slopes.T - np.vecdot(slopes, means) / 2 + self._log_priors
-        return np.asarray(softmax(logits, axis=1) @ self._combinations)
+        with_and_without = [
+            (logsumexp(logits[:, has], axis=1), logsumexp(logits[:, ~has], axis=1))
+            for has in self._combinations.T
+        ]
+        return np.column_stack([a - b for a, b in with_and_without]).clip(-_SURE, _SURE)
 
 
 def choose_weight(features: Floats, codes: Codes, subjects: NDArray[np.intp]) -> float:
@@ -57,13 +62,13 @@ def choose_weight(features: Floats, codes: Codes, subjects: NDArray[np.intp]) ->
         if np.count_nonzero(~held) > 1:
             models = CombinationModels(features[~held], codes[~held])
             errors += [
-                ((models.chances(features[held], weight) - codes[held]) ** 2).sum()
+                ((expit(models.log_odds(features[held], weight)) - codes[held]) ** 2).sum()
                 for weight in _WEIGHTS
             ]
     return float(_WEIGHTS[errors.argmin()])
 
 
-def network_chances(features: Floats, codes: Codes, new: Floats) -> Floats:
+def network_log_odds(features: Floats, codes: Codes, new: Floats) -> Floats:
     """The network analogue: one hidden layer feeds an output for each unit and each combination.
 
     So the hidden units serve both kinds of model. The units' own outputs are the answer.
@@ -74,4 +79,6 @@ def network_chances(features: Floats, codes: Codes, new: Floats) -> Floats:
     network = MLPClassifier((32,), "tanh", solver="lbfgs", alpha=1, max_iter=200, random_state=0)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         network.fit(features / scale, targets)
-    return np.asarray(network.predict_proba(new / scale)[:, : codes.shape[1]])
+    return np.asarray(logit(network.predict_proba(new / scale)[:, : codes.shape[1]])).clip(
+        -_SURE, _SURE
+    )

@@ -84,11 +84,11 @@ class _Fold:
         return scores, {"C": svms.cost, **size}
 
     def combine_units(self) -> tuple[Floats, Choice]:
-        """(rows, units): each unit's chance, less a half. Only fully coded rows can teach it."""
+        """(rows, units): each unit's log odds. Only fully coded rows can teach it."""
         from facsfast.methods.coarticulation import (
             CombinationModels,
             choose_weight,
-            network_chances,
+            network_log_odds,
         )
         from facsfast.methods.subspaces import principal_components
 
@@ -100,8 +100,8 @@ class _Fold:
         features = reduction.transform(peaks).astype(float)
         known = features[complete], self._codes[complete] == 1
         if name == "network":
-            return network_chances(*known, features) - 0.5, {}
+            return network_log_odds(*known, features), {}
         weight = float(name == "context-free")
         if name == "interpolated":
             weight = choose_weight(*known, self._sequences.subjects[complete])
-        return CombinationModels(*known).chances(features, weight) - 0.5, {"weight": weight}
+        return CombinationModels(*known).log_odds(features, weight), {"weight": weight}
