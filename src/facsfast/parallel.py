@@ -9,7 +9,8 @@ from threadpoolctl import ThreadpoolController, threadpool_limits
 
 from facsfast.runtime import get_num_threads
 
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 @contextmanager

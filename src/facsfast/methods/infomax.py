@@ -25,8 +25,10 @@ def infomax(mixtures: Floats, seed: int = 0) -> Floats:
     identity, velocity = weights.copy(), np.zeros_like(weights)
     for rate in _RATES:
         sources = sphered[rng.integers(len(sphered), size=_BATCH)] @ weights.T
-        gradient = identity - np.tanh(sources / 2).T @ sources / _BATCH
-        gradient /= max(1, abs(gradient).max())  # a rare huge value would make the weights diverge
+        squashed = np.tanh(sources / 2)
+        gradient = identity - squashed.T @ sources / _BATCH
+        # Very sparse sources grow large, and a full step along them would diverge.
+        gradient /= np.maximum(1, (sources**2).mean(axis=0) / 4)
         velocity = _MOMENTUM * velocity + rate * gradient @ weights
         weights += velocity
     return np.asarray(weights @ sphering)
