@@ -1,6 +1,6 @@
 """Rendered sequences with known actions and head turns, shaped like the report's data.
 
-Each is a real neutral photograph, bent by the synthesiser. It starts at rest, and the head moves.
+Each is a real neutral photograph, bent by the synthesiser. It starts at rest.
 """
 
 from collections.abc import Iterator
@@ -21,7 +21,6 @@ from facsfast.video.landmarks import landmark_finder
 from facsfast.video.stills import read_picture
 
 _STRENGTHS = np.linspace(0.3, 1.1, 5)  # of intensities A to E
-_TURN = 0.1  # radians: the standard deviation of the first pose, and of its change
 _UPPER = [(1,), (2,), (4,), (5,), (6,), (7,)]
 _LOWER = [(9,), (10,), (15,), (17,), (18,), (20,)]
 
@@ -32,13 +31,16 @@ class Design(NamedTuple):
     actions: list[tuple[int, ...]]
     """What each person does, a sequence for each."""
     least_intensity: int = 1
+    turn: float = 0.02
+    """The standard deviation of the first pose and of its change, in radians. The report's blinks
+    and brows were spontaneous; in its other data the head was nearly still."""
 
 
 DESIGNS = {
-    "blinks": Design(10, 15, [(45,), ()] * 18),
-    "brows": Design(20, 10, [(1, 2)] * 5 + [(4,)] * 3 + [()] * 8),
+    "blinks": Design(10, 15, [(45,), ()] * 18, turn=0.1),
+    "brows": Design(20, 10, [(1, 2)] * 5 + [(4,)] * 3 + [()] * 8, turn=0.1),
     "actions": Design(20, 6, _UPPER + _LOWER, 3),
-    "smiles": Design(30, 6, [(12,), (6, 12)] * 3, 2),
+    "smiles": Design(30, 6, [(12,), (6, 12)] * 3 + [()], 2),
     "combinations": Design(
         20,
         6,
@@ -69,7 +71,7 @@ def _person(name: str, data: Path, folder: Path, person: int) -> list[dict[str, 
         clip.mkdir(parents=True, exist_ok=True)
         intensity = int(rng.integers(design.least_intensity, 6))
         apex = int(rng.integers(design.frames // 3 + 1, design.frames - 2 * (design.frames > 6)))
-        script = list(_script(action, intensity, apex, design.frames, rng))
+        script = list(_script(action, intensity, apex, design, rng))
         for frame, expression in enumerate(script, 1):
             image = filming.apply(render(portrait, shapes, expression, style), rng)
             Image.fromarray(image).save(clip / f"{frame}.jpg", quality=95)
@@ -82,15 +84,15 @@ def _person(name: str, data: Path, folder: Path, person: int) -> list[dict[str, 
 
 
 def _script(
-    action: tuple[int, ...], intensity: int, apex: int, frames: int, rng: np.random.Generator
+    action: tuple[int, ...], intensity: int, apex: int, design: Design, rng: np.random.Generator
 ) -> Iterator[Expression]:
-    times = np.arange(frames)
+    times = np.arange(design.frames)
     rise = 2.5 if action == (45,) else apex
     curve = np.sin(np.pi / 2 * (1 - abs(times - apex) / np.where(times < apex, rise, 4)).clip(0))
-    start, change = rng.normal(0, _TURN, (2, 3)) * [1, 1, 0.5]
+    start, change = rng.normal(0, design.turn, (2, 3)) * [1, 1, 0.5]
     glance = rng.uniform(0, 0.4) * (rng.random() < 0.3)  # looking down lowers the lids too
     closure = rng.uniform(0.7, 1) if action == (45,) else 0
-    for time, share in zip(times / frames, curve**2, strict=True):
+    for time, share in zip(times / design.frames, curve**2, strict=True):
         actions = {f"AU{au:02}": share * _STRENGTHS[intensity - 1] for au in action if au != 45}
         turn = (start + change * np.sin(np.pi * time / 1.2)).clip(-0.3, 0.3)
         lowered = glance * time

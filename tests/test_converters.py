@@ -126,6 +126,19 @@ def test_elan_with_scores_and_a_later_start(tmp_path):
     assert [columns[f"AU0{n}"] for n in (1, 2, 4)] == ["P P 0 0 0", "2 2 0 0 0", "0 0 0 5 0"]
 
 
+def test_elan_merges_sides_and_keeps_the_briefest_annotation(tmp_path):
+    tiers = {
+        "L_AU12": [(0, 90, "12E")],
+        "AU12 right": [(40, 210, "A")],
+        "Blink AU45": [(90, 110, "")],
+        "FACS": [(0, 40, "L4D+R4A"), (40, 80, "")],
+        "FACS notes": [(0, 40, "hard to see")],
+    }
+    columns = elan(tmp_path, tiers)
+    assert (columns["AU12"], columns["AU45"]) == ("5 5 5 1 0 0", "0 0 P 0 0 0")
+    assert columns["AU04"] == "4 0 0 0 0 0"
+
+
 def test_elan_guesses_neither_codes_nor_people(tmp_path):
     with pytest.raises(ValueError, match=r"a\.eaf: tier FACS, at 0\.08 s: 'smile' is not a FACS"):
         elan(tmp_path, {"FACS": [(80, 200, "smile")]})

@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -14,7 +15,7 @@ from PIL import Image
 from videos import write_video
 
 import facsfast
-from facsfast.corpus import measuring
+from facsfast.corpus import cache, measuring
 from facsfast.corpus.cache import Cache
 from facsfast.corpus.manifest import read_manifest
 from facsfast.layouts import from_mesh
@@ -24,7 +25,10 @@ from facsfast.learning.samples import Samples
 from facsfast.learning.takes import takes_of
 from facsfast.pipeline import FeatureExtractor
 
-pytestmark = pytest.mark.whole_program
+pytestmark = [
+    pytest.mark.whole_program,
+    pytest.mark.filterwarnings("ignore::facsfast.ManifestWarning"),
+]
 
 ROOT = Path(__file__).parents[1]
 CLOSE = 0.005  # of a score, whose threshold is 1
@@ -82,7 +86,6 @@ def test_a_fold_of_stills_is_train_on_the_others_then_analyze_image(folder, stil
     assert evaluation.metrics["agreement"] > 0.85
 
 
-@pytest.mark.filterwarnings("ignore::facsfast.ManifestWarning")
 def test_a_fold_of_video_is_train_on_the_others_then_analyze(folder, clips):
     evaluation, own, rows, model = held_out(folder, clips, "s2")
     result, frames = facsfast.analyze(folder / "2.mp4", model), [row["frame"] - 1 for row in rows]
@@ -110,17 +113,51 @@ def test_segmented_sequences_with_labels(folder, clips):
         for span in own
     ]
     manifest = write_rows(folder / "spans.csv", rows)
-    confusion = facsfast.evaluate(manifest).metrics["confusion"]
-    assert confusion == {"classes": list(spans), "matrix": np.diag([6, 3, 9]).tolist()}
+    with pytest.warns(facsfast.ManifestWarning, match="none is the background"):
+        metrics = facsfast.evaluate(manifest).metrics
+    assert metrics["threshold_accuracy"] == 1
+    assert metrics["confusion"] == {"classes": list(spans), "matrix": np.diag([6, 3, 9]).tolist()}
     assert facsfast.train(manifest).units == ("blink", "brow_raise")
 
 
-@pytest.mark.parametrize("method", [None, facsfast.Method("fisher", "svm")])
-def test_labels_shuffled_within_subjects_score_at_chance(data, tmp_path, method):
+def test_a_sequence_without_an_apex_is_learnt_where_it_changes_most(folder, clips):
+    rows = [
+        {"file": f"{subject}.mp4", "subject": subject, "onset": 10, "offset": end, "AU45": code}
+        for subject in range(2)
+        for end, code in ((26, 1), (18, 0))
+    ]
+    assert facsfast.evaluate(write_rows(folder / "a.csv", rows)).manifest.spans[0, 1] in (22, 23)
+
+
+def test_a_neutral_picture_with_video_is_what_analyze_does_with_one(folder, stills, clips):
+    rows = [row | {"neutral": row["file"].replace(".mp4", "-0.png")} for row in clips[:500]]
+    rows += [row | {"file": "2.mp4", "subject": "s2", "neutral": "2-0.png"} for row in clips[:99]]
+    evaluation, own, tested, model = held_out(folder, rows, "s0")
+    result = facsfast.analyze(folder / "0.mp4", model, neutral=folder / "0-0.png")
+    scores = result.scores["AU02"][[row["frame"] - 1 for row in tested]]
+    np.testing.assert_allclose(evaluation.predictions.scores[own, 0], scores, atol=CLOSE)
+
+
+@pytest.fixture
+def stirling(data):
     folder = data / "test_only/stirling"
     with (ROOT / "benchmarks/labels/stirling.csv").open() as file:
         rows = [r | {k: folder / r[k] for k in ("file", "neutral")} for r in csv.DictReader(file)]
-    rows = without(rows, "AU09", "AU20", "AU24", "AU43")  # too rare for a steady AUC
+    return without(rows, "AU09", "AU20", "AU24", "AU43")  # too rare for a steady AUC
+
+
+def test_a_model_of_stills_spares_resting_faces_and_keeps_a_held_smile(data, stirling, tmp_path):
+    model = facsfast.train(write_rows(tmp_path / "m.csv", stirling))
+    for name in ("bbaf2n", "lwbsza", "swiz3n"):
+        frames = facsfast.analyze(data / f"open/grid/{name}.mpg", model).frames
+        assert max(frames[f"{unit}_c"].mean() for unit in ("AU01", "AU02", "AU04")) < 0.1
+    frames = facsfast.analyze(data / "test_only/clips/smile.mp4", model).frames
+    assert frames["AU12_c"][30:].mean() > 0.9
+
+
+@pytest.mark.parametrize("method", [None, facsfast.Method("fisher", "svm")])
+def test_labels_shuffled_within_subjects_score_at_chance(stirling, tmp_path, method):
+    rows = stirling
     true = facsfast.evaluate(write_rows(tmp_path / "m.csv", rows), folds=5, method=method).metrics
     assert true["mean_auc"] > (0.95 if method is None else 0.8)
     rng, areas = np.random.default_rng(0), []
@@ -201,6 +238,17 @@ def test_the_cache_follows_content_and_survives_damage(folder, stills, tmp_path,
     assert [source.path.name for source in measured] == ["moved.png"]
 
 
+def test_too_little_room_and_a_picture_cut_short_are_named(folder, stills, tmp_path, monkeypatch):
+    (folder / "cut.png").write_bytes((folder / "0-0.png").read_bytes()[:5000])
+    manifest = write_rows(folder / "a.csv", [*stills, stills[0] | {"file": "cut.png"}])
+    with pytest.raises(ValueError, match=r"row 50: .*cut.png: not a picture, or damaged"):
+        facsfast.train(manifest)
+    monkeypatch.setattr(cache, "disk_usage", lambda _: SimpleNamespace(free=10**6))
+    with pytest.raises(OSError, match="GB are free"):
+        facsfast.train(manifest, cache=tmp_path)
+    assert not list(tmp_path.iterdir())
+
+
 def test_the_default_cache_is_private_and_forgets(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     folder = Cache().folder
@@ -214,7 +262,6 @@ def test_the_default_cache_is_private_and_forgets(tmp_path, monkeypatch):
     assert not temporary.exists()
 
 
-@pytest.mark.filterwarnings("ignore::facsfast.ManifestWarning")
 def test_a_large_manifest_is_sampled_evenly_by_subject_and_keeps_rare_codes(folder, clips):
     features = ModelFeatures(468)
     manifest = read_manifest(write_rows(folder / "all.csv", clips))
@@ -273,6 +320,8 @@ def test_the_commands(folder, stills, demo_clip, tmp_path):
     assert command("train", manifest, "-o", tmp_path / "own.model").returncode == 0
     run = command("analyze", demo_clip, "-o", tmp_path, "--model", tmp_path / "own.model")
     assert "(6 events)" in run.stdout
+    run = command("analyze", demo_clip, "-o", tmp_path, "--neutral", folder / "<b>.png")
+    assert (run.returncode, run.stderr) == (1, "facsfast: neutral shows no face\n")
     run = command("train", manifest, "-o", manifest)
     assert (run.returncode, "is not a model" in run.stderr) == (1, True)
     assert manifest.read_text().startswith("file,")

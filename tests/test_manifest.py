@@ -42,7 +42,18 @@ def saved_somehow(rng):
     rows[0][:2] = rng.choice(
         [("File", "SUBJECT"), ("file name", "Subject ID"), ("file", "subject")]
     )
-    rows[0][6] = rng.choice(["au1", "AU 1", "AU_01", "Action Unit 1", "AU1 (inner brow raiser)"])
+    rows[0][6] = rng.choice(
+        [
+            "au1",
+            "AU 1",
+            "AU_01",
+            "Action Unit 1",
+            "AU1 - Inner brow raiser",
+            "Inner brow raiser (AU1)",
+            "intensity_AU1",
+            "AU01_r",
+        ]
+    )
     prefix = rng.choice(["", "./", "C:/Users/lab/study/", "//server/share/study/"])
     windows = len(prefix) > 2 or rng.random() < 0.5
     for row in rows[1:]:
@@ -55,7 +66,7 @@ def saved_somehow(rng):
     rows[2][7] = rng.choice(["", "NA", "?", "#N/A"])
     rows[3][4:] = rng.choice([("7", "1200", "E", "a"), ("7,0", "1200.0", "5.0", "1")])
     order = rng.sample(range(8), 8)
-    pad, extra = rng.choice(["", " ", "\xa0"]), rng.choice([[], [""], ["notes"]])
+    pad, extra = rng.choice(["", " ", "\xa0"]), rng.choice([[], [""], ["notes"], ["AU12 comments"]])
     rows = [[row[i] + pad for i in order] + extra for row in rows]
     rows.insert(rng.randint(1, 4), rng.choice([[], [""] * 8, rows[0]]))
     rows = rng.choice([[], [["FACS codes; study 2, final"], []], [[f"sep={separator}"]]]) + rows
@@ -71,7 +82,7 @@ def test_every_way_of_saving_gives_the_clean_result(read):
         found = read(saved_somehow(random.Random(seed)))
         assert [found.name_of(i) for i in found.source] == [row[0] for row in CLEAN[1:]], seed
         assert (found.subjects, found.units) == (("Zoë", "s2"), ("AU01", "AU12"))
-        assert (found.subject.tolist(), found.neutral.tolist()) == ([0, 0, 1], [1, -1, -1])
+        assert (found.subject.tolist(), found.neutral.tolist()) == ([0, 0, 1], [1, 1, -1])
         assert found.spans[2].tolist() == [2, 6, 1199]
         np.testing.assert_array_equal(found.intensity, [[2.5, 0], [0, np.nan], [5, 1]])
         np.testing.assert_array_equal(found.present, [[1, 0], [0, np.nan], [1, 1]])
@@ -99,7 +110,8 @@ def test_damaged_text_is_read_or_refused_with_its_name(read):
         ("file,subject,AU01\n", "no rows under the header"),
         ("title\nfile,subject,au1,AU01", "row 2: the columns 'au1' and 'AU01' are both AU01"),
         ("file,subject,AU1+2", "'AU1+2' is not one action unit"),
-        ("file,subject,AU12L", "'AU12L' is not one action unit"),
+        ("file,subject,AU12L", "'AU12L' codes one side"),
+        ("file,subject,R_AU12", "'R_AU12' codes one side"),
         ("file,subject,AU01\n\na.png,s,9", "row 3: column AU01: '9' is not a code"),
         ("file,subject,AU01\na.png,s,0.4", "'0.4' is not a code"),
         ("file,subject,AU01\na.png,s,-", "'-' is not a code"),
@@ -172,6 +184,36 @@ def test_a_unit_without_positives_is_named_and_left_out(read):
     with pytest.warns(facsfast.ManifestWarning, match="AU02 has no positives"):
         kept = checks.learnable(rows, [])
     assert (kept.units, kept.lines.tolist()) == (("AU01",), [2, 3, 4])
+
+
+@pytest.mark.parametrize(
+    ("labels", "background"),
+    [
+        ("Duchenne,Non-Duchenne,neutral", "neutral"),
+        ("Duchenne,Non-Duchenne", "Non-Duchenne"),
+        ("happy,Other,None", "None"),
+        ("smile,nosmile", "nosmile"),
+        ("0,1", "0"),
+        ("0,1,2", None),
+        ("smile,not sure,frown", None),
+        ("nose,lips", None),
+    ],
+)
+def test_the_background_class(read, labels, background):
+    found = read("file,subject,label\n" + "".join(f"a.png,1,{x}\n" for x in labels.split(",")))
+    assert (None if found.background is None else found.units[found.background]) == background
+
+
+def test_a_subject_keeps_their_name_and_neutral_in_every_row(read):
+    found = read(
+        "file,subject,Neutral image,AU1,age\n"
+        "a.png,001,,1,\nb.png,1,n.png,0,\nm.png,1,,0,\nc.png,1,m.png,1,\nd.png,10,,1,"
+    )
+    assert (found.subjects, found.subject.tolist()) == (("001", "10"), [0, 0, 0, 0, 1])
+    assert [found.name_of(i) for i in found.neutral[:4]] == ["n.png", "n.png", "m.png", "m.png"]
+    assert found.neutral[4] == -1
+    with pytest.warns(facsfast.ManifestWarning, match="not used: age"):
+        checks.note_readings(found, [])
 
 
 def test_one_file_under_two_subjects_is_refused_for_testing(read):

@@ -16,7 +16,7 @@ from facsfast.methods import coarticulation, hmm_bank, subspaces
 from facsfast.methods.cross_validation import cross_validate
 from facsfast.methods.explicit_features import explicit_features
 from facsfast.methods.infomax import infomax
-from facsfast.methods.method import CHOICES, COARTICULATION
+from facsfast.methods.method import CHOICES, COARTICULATION, UNLEARNT
 from facsfast.methods.nearest_neighbour import nearest_neighbour
 from facsfast.methods.optic_flow import correlation_flow
 from facsfast.methods.pairwise_svms import FoldKernel, PairwiseSvms
@@ -282,7 +282,11 @@ def actions():
 @pytest.mark.parametrize(
     "method",
     [
-        *(Method(name, "nearest", components=4) for name in CHOICES["representation"]),
+        *(Method(name, "nearest") for name in (*UNLEARNT, "explicit")),
+        *(
+            Method(name, "nearest", components=4)
+            for name in ("pca", "gabor-pca", "lfa", "fisher", "ica")
+        ),
         *(Method("pixels", name) for name in ("svm", "svm-hmm", *COARTICULATION)),
         Method("gabor-pca", "hmm", components=2, states=(1, 2), mixtures=(1,)),
     ],
@@ -317,6 +321,7 @@ def test_three_classes_from_pairwise_svms_and_hmms(actions):
         ({"representation": "hog"}, "representation must be one of gabor, pixels"),
         ({"classifier": "hmm"}, "too many features for an HMM"),
         ({"frequencies": (24, 6)}, "frequencies must be"),
+        ({"components": 3}, "gabor has no components"),
         ({"states": ()}, "states must list"),
     ],
 )

@@ -103,8 +103,23 @@ def test_intervals_are_over_subjects_and_not_rows():
         ("0111110", "0110110", [1, 0, 1]),
         ("0110000", "0001100", [0, 1, 1]),
         ("??00??1", "1101110", [0, 1, 1]),
+        ("0?1?1?1?0?1", "00011110001", [2, 0, 0]),
+        ("1??????????1?0?0", "1000000000010000", [2, 0, 0]),
     ],
 )
 def test_events_are_matched_one_to_one(truth, said, counts):
-    codes = np.array([[np.nan if c == "?" else int(c)] for c in truth])
-    assert count_events(codes, np.array([[c == "1"] for c in said])).tolist() == [counts]
+    codes = np.array([np.nan if c == "?" else int(c) for c in truth])
+    spans = np.arange(len(truth)).repeat(3).reshape(-1, 3)
+    assert list(count_events(spans, codes, np.array([c == "1" for c in said]))) == counts
+
+
+def test_sequences_that_overlap_are_two_events():
+    spans, said = np.array([[0, 2, 5], [3, 6, 8], [9, 10, 11]]), np.zeros(14, bool)
+    said[[2, 6, 10, 13]] = True
+    assert count_events(spans, np.array([1.0, 1, 0]), said) == (2, 0, 1)
+
+
+def test_too_few_subjects_give_no_interval():
+    values = np.arange(20) % 3
+    assert interval_of(Bootstrap(np.arange(20) % 4).mean(values)) is None
+    assert interval_of(Bootstrap(np.arange(20) % 5).mean(values)) is not None

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from facsfast.analyzer import Neutral, levels_at_rest
 from facsfast.model import Model, ModelSource, as_model
 from facsfast.pipeline import Coded, Pipeline
 from facsfast.runtime import get_num_threads
@@ -29,6 +30,7 @@ def analyze(
     path: str | os.PathLike[str],
     model: ModelSource = None,
     *,
+    neutral: Neutral = None,
     camera_matrix: ArrayLike | None = None,
     progress: bool = False,
 ) -> Result:
@@ -38,6 +40,8 @@ def analyze(
     ----------
     model : Model or path, optional
         The shipped model by default.
+    neutral : picture or path, optional
+        The person at rest. Without it, their resting face is estimated from the video.
     camera_matrix : (3, 3) array, optional
         For the upright frame. Without it, rotation is relative to the line of sight.
     progress : bool
@@ -51,7 +55,12 @@ def analyze(
         If it is empty, damaged or not a video.
     """
     model = as_model(model)
-    runs = list(code_video(path, model, camera_matrix=camera_matrix, progress=progress))
+    levels = levels_at_rest(model, neutral, camera_matrix)
+    runs = list(
+        code_video(
+            path, model, neutral_levels=levels, camera_matrix=camera_matrix, progress=progress
+        )
+    )
     parts = [frame_columns(run, model.units) for run in runs]
     scores = np.concatenate([run.scores for run in runs])
     return Result(
@@ -65,6 +74,7 @@ def code_video(
     path: str | os.PathLike[str],
     model: Model,
     *,
+    neutral_levels: ArrayLike | None = None,
     camera_matrix: ArrayLike | None = None,
     progress: bool = False,
 ) -> Iterator[Coded]:
@@ -73,7 +83,9 @@ def code_video(
     from facsfast.video.progress import progress_bar
     from facsfast.video.tracking import FaceTracker
 
-    pipeline = Pipeline(model, look_ahead=True, camera_matrix=camera_matrix)
+    pipeline = Pipeline(
+        model, look_ahead=True, camera_matrix=camera_matrix, neutral_levels=neutral_levels
+    )
     with Video(path, get_num_threads()) as video:
         tracker = FaceTracker()
         for count, (picture, time, intact) in enumerate(

@@ -1,7 +1,9 @@
 """Action units of a live stream of frames, and of still pictures."""
 
 import math
+import os
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,6 +15,8 @@ from facsfast.pose import Pose
 
 if TYPE_CHECKING:
     from facsfast.video.landmarks import Landmarks
+
+Neutral = ArrayLike | os.PathLike[str] | None
 
 _LEAP_SECONDS = 4  # a frame at 240 Hz lasts as many milliseconds
 _PATIENCE = 10  # frames in a row
@@ -43,7 +47,7 @@ class Analyzer:
     ----------
     model : Model or path, optional
         The shipped model by default.
-    neutral : picture, optional
+    neutral : picture or path, optional
         The person at rest. Without it, the analyzer adapts to whoever it sees.
     camera_matrix : (3, 3) array, optional
         Without it, rotation is relative to the line of sight.
@@ -53,14 +57,14 @@ class Analyzer:
         self,
         model: ModelSource = None,
         *,
-        neutral: ArrayLike | None = None,
+        neutral: Neutral = None,
         camera_matrix: ArrayLike | None = None,
     ) -> None:
         from facsfast.video.picture import Picture
         from facsfast.video.tracking import FaceTracker
 
         self.model = as_model(model)
-        levels = _neutral_levels(self.model, neutral, camera_matrix)
+        levels = levels_at_rest(self.model, neutral, camera_matrix)
         self._pipeline = Pipeline(self.model, camera_matrix=camera_matrix, neutral_levels=levels)
         self._tracker = FaceTracker()
         self._as_picture = Picture.from_array
@@ -99,7 +103,7 @@ class Analyzer:
 
 def analyze_image(
     rgb: ArrayLike,
-    neutral: ArrayLike | None = None,
+    neutral: Neutral = None,
     *,
     model: ModelSource = None,
     camera_matrix: ArrayLike | None = None,
@@ -110,7 +114,7 @@ def analyze_image(
     picture of the largest face's owner at rest, which makes subtle actions measurable.
     """
     model = as_model(model)
-    levels = _neutral_levels(model, neutral, camera_matrix)
+    levels = levels_at_rest(model, neutral, camera_matrix)
     coded = _code_still(model, rgb, "rgb", camera_matrix, levels)
     return [_face(index, *pair, model) for index, pair in enumerate(coded)]
 
@@ -137,11 +141,16 @@ def _code_still(
     return faces
 
 
-def _neutral_levels(
-    model: Model, neutral: ArrayLike | None, camera_matrix: ArrayLike | None
+def levels_at_rest(
+    model: Model, neutral: Neutral, camera_matrix: ArrayLike | None = None
 ) -> ArrayLike | None:
+    """`Pipeline`'s ``neutral_levels``, from a picture or its path."""
     if neutral is None:
         return None
+    if isinstance(neutral, str | os.PathLike):
+        from facsfast.video.stills import read_picture
+
+        neutral = read_picture(Path(neutral)).image
     faces = _code_still(model, neutral, "neutral", camera_matrix)
     if not faces:
         raise ValueError("neutral shows no face")

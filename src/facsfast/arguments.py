@@ -28,6 +28,9 @@ def parser() -> argparse.ArgumentParser:
     )
     analyze.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help="a video file")
     analyze.add_argument("--model", type=Path, metavar="FILE", help="default: the shipped model")
+    analyze.add_argument(
+        "--neutral", type=Path, metavar="PICTURE", help="the person at rest, in every input"
+    )
 
     train = command(
         "train", "train detectors on your own codes", "Writes a model for analyze --model.", "FILE"

@@ -12,12 +12,14 @@ from typing import Any
 
 import facsfast
 from facsfast.analysis import code_video
+from facsfast.analyzer import levels_at_rest
 from facsfast.arguments import parser
 from facsfast.files import make_folder
 from facsfast.methods.method import Method
 from facsfast.model import as_model
 from facsfast.tables import table_paths, write_tables
 
+_HEADLINES = ("accuracy", "threshold_accuracy", "agreement", "mean_auc", "mean_f1", "mean_event_f1")
 _USER_ERRORS = (OSError, ValueError, ImportError)
 
 
@@ -43,11 +45,12 @@ def _analyze(options: argparse.Namespace) -> int:
     _refuse_shared_outputs(options.inputs, options.output)
     model = as_model(options.model)
     _hush_litert()
+    levels = levels_at_rest(model, options.neutral)
     make_folder(options.output)
     status = 0
     for path in options.inputs:
         try:
-            runs = code_video(path, model, progress=True)
+            runs = code_video(path, model, neutral_levels=levels, progress=True)
             count = write_tables(runs, model.units, options.output, path.stem)
         except _USER_ERRORS as error:
             _report(error, path)
@@ -66,6 +69,8 @@ def _train(options: argparse.Namespace) -> int:
 
 
 def _evaluate(options: argparse.Namespace) -> int:
+    from facsfast.pages import estimate
+
     chosen = {f.name: getattr(options, f.name) for f in fields(Method) if f.name in options}
     method = Method(**chosen) if chosen else None
     _hush_litert()
@@ -73,9 +78,9 @@ def _evaluate(options: argparse.Namespace) -> int:
         options.manifest, options.output, method=method, **_testing(options)
     ).metrics
     print(f"{metrics['rows']:,} rows, {metrics['subjects']:,} subjects, {metrics['folds']:,} folds")
-    for name in ("accuracy", "agreement", "mean_auc", "mean_f1", "mean_event_f1"):
-        if interval := metrics["intervals"][name]:
-            print(f"{name:<14}{metrics[name]:.3f}  ({interval[0]:.3f} to {interval[1]:.3f})")
+    for name in _HEADLINES:
+        if metrics.get(name) is not None:
+            print(f"{name:<20}{estimate(metrics[name], metrics['intervals'][name], '.3f')}")
     print(f"wrote metrics.json, predictions.csv and report.html in {options.output}")
     return 0
 

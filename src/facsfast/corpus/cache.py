@@ -1,5 +1,6 @@
 """Measurements on disk: a file for each source, named by all that they depend on."""
 
+import errno
 import hashlib
 import os
 import tempfile
@@ -7,7 +8,7 @@ import time
 import weakref
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from shutil import rmtree
+from shutil import disk_usage, rmtree
 from typing import Any, Literal
 
 import numpy as np
@@ -46,6 +47,15 @@ class Cache:
                 digest.update(hashlib.file_digest(file, "sha256").digest())
         return self.folder / (digest.hexdigest() + _SUFFIX)
 
+    def require_room(self, size: int) -> None:
+        if size > (free := disk_usage(self.folder).free):
+            raise OSError(
+                errno.ENOSPC,
+                f"The features need about {size / 1e9:.1f} GB, and {free / 1e9:.1f} GB are free; "
+                "choose another cache folder",
+                str(self.folder),
+            )
+
 
 def _private_folder() -> Path | Literal[False]:
     """The user's own, less what has lain unused for a month; False if there can be none."""
@@ -79,7 +89,7 @@ class Measured:
 
     def __init__(self, path: Path, width: int, dtype: type[np.generic]) -> None:
         """Raises `OSError` or `ValueError` if the file is missing or cut short."""
-        self._path, self._width, self._dtype = path, width, dtype
+        self.path, self._width, self._dtype = path, width, dtype
         self._bytes = width * np.dtype(dtype).itemsize
         with path.open("rb") as file:
             end = file.seek(-8, os.SEEK_END)
@@ -100,7 +110,7 @@ class Measured:
     def read(self, frames: NDArray[np.intp]) -> Vector:
         """(len(frames), width), of frames that were found."""
         vectors = np.empty((len(frames), self._width), self._dtype)
-        with self._path.open("rb", buffering=0) as file:
+        with self.path.open("rb", buffering=0) as file:
             for vector, slot in zip(vectors, self._slots[frames].tolist(), strict=True):
                 file.seek(slot * self._bytes)
                 file.readinto(vector)

@@ -12,8 +12,8 @@ _HEADINGS = {
     "file": ("filename", "filepath", "path", "image", "picture", "video"),
     "subject": ("subjectid", "person", "participant", "participantid"),
     "label": (),
-    "neutral": (),
-    "landmarks": (),
+    "neutral": ("neutralfile", "neutralpath", "neutralimage", "neutralpicture"),
+    "landmarks": ("landmark", "landmarkfile", "landmarksfile"),
     "frame": ("framenumber", "frameno"),
     "onset": ("onsetframe", "startframe", "firstframe"),
     "apex": ("apexframe", "peakframe"),
@@ -23,7 +23,9 @@ _HEADINGS = {
 _UNKNOWN = {"", "?", "na", "n/a", "#n/a", "nan", "null"}
 _PRESENT = {"p", "x", "y", "yes", "true", "present"}
 _ABSENT = {"n", "no", "false", "absent"}
-_UNIT = re.compile(r"(?:au|action ?unit)[ _.-]?(\d+)(.*)", re.DOTALL)
+_UNIT = re.compile(r"(?<![a-z])(?:au|action ?unit)[ _.-]?(\d+)")
+_ASIDE = re.compile(r"comment|note|remark|confidence|onset|offset|apex|duration")
+_SIDE = re.compile(r"(?<![a-z])([lr]|left|right)(?![a-z])")
 _NUMBER = re.compile(r"[+]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d{1,2})?", re.IGNORECASE)
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}([.,' ]\d{3})+")
 
@@ -33,15 +35,27 @@ def tidy(cell: str) -> str:
     return cell.strip(" \t\r\n\xa0\u202f\u200b\ufeff")
 
 
-def unit_named(text: str) -> str | None:
-    """``AU01`` for ``au1``, ``AU 1`` or ``AU1 (inner brow raiser)``; None if it is no unit."""
-    match = _UNIT.fullmatch(" ".join(tidy(text).split()).casefold())
-    if match is None:
+def unit_named(text: str, sides: bool = False) -> str | None:
+    """``AU01`` for ``au1``, ``AU 1`` or ``Inner brow raiser (AU1)``; None if it holds no codes.
+
+    A name for one side of the face is refused, unless `sides`.
+    """
+    plain = " ".join(tidy(text).split()).casefold()
+    match = _UNIT.search(plain)
+    if match is None or _ASIDE.search(plain):
         return None
-    number, rest = match.groups()
-    if not re.fullmatch(r"(_[rc]| ?\([a-z ]+\))?", rest) or len(number) > 3:
+    before, after = plain[: match.start()], plain[match.end() :]
+    rest = f"{before} {after.removesuffix('_r')}"  # OpenFace's name for an intensity
+    if len(match[1]) > 3 or re.match(r"\s*[+&/_]\s*\d", after) or _UNIT.search(after):
         raise ValueError(f"{text!r} is not one action unit; name it like AU01")
-    return f"AU{int(number):02}"
+    if _SIDE.search(rest) and not sides:
+        raise ValueError(f"{text!r} codes one side; give one column for both, named like AU01")
+    return f"AU{int(match[1]):02}"
+
+
+def is_aside(text: str) -> bool:
+    """Whether a column or tier by this name is about the codes, and holds none."""
+    return bool(_ASIDE.search(text.casefold()))
 
 
 def standard_headings(row: list[str]) -> list[str]:

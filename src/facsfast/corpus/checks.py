@@ -71,6 +71,21 @@ def check_files_have_one_subject(manifest: Manifest) -> None:
             )
 
 
+def note_readings(manifest: Manifest, notes: list[str]) -> None:
+    """Says what was assumed."""
+    if manifest.ignored:
+        notify(notes, f"these columns are not used: {', '.join(manifest.ignored)}")
+    if manifest.exclusive and manifest.background is None:
+        notify(
+            notes,
+            "no class is named neutral or none, so the detectors learn only to tell the classes "
+            "apart, and will find one in a resting face too",
+        )
+    elif manifest.background is not None and len(manifest.units) > 2:
+        name = manifest.units[manifest.background]
+        notify(notes, f"the class {name} is the background, and gets no detector")
+
+
 def learnable(manifest: Manifest, notes: list[str]) -> Manifest:
     """Without the rows that have no code, and the units that are never or always present."""
     manifest = _coded_rows(manifest)

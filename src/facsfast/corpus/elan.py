@@ -20,6 +20,7 @@ Code = int | str
 Annotation = tuple[float, float, str]
 """Start and end in ms, and the text."""
 
+_STRENGTHS: list[Code] = ["", 0, "P", 1, 2, 3, 4, 5]
 _SCORE = re.compile(r"(?:AU ?)?[LRUV]?(\d{1,3}) ?([A-E])?", re.IGNORECASE)
 _CODE_TIER = re.compile(r"\b(facs|aus?|action units?)\b", re.IGNORECASE)
 
@@ -38,7 +39,7 @@ def _rows(file: Path, lacking: list[str]) -> Iterator[dict[str, Any]]:
     if file.stat().st_size > MOST_BYTES:
         raise ValueError(f"the file is over the limit of {MOST_BYTES >> 20} MB")
     document = ElementTree.parse(file).getroot()
-    tiers = [tier for tier in document.iter("TIER") if _holds_codes(tier)]
+    tiers = [tier for tier in document.iter("TIER") if _holds_codes(tier.get("TIER_ID", ""))]
     if not tiers:
         lacking.append(f"{file}: it has no tier named like AU12, or FACS")
         return
@@ -57,23 +58,27 @@ def _rows(file: Path, lacking: list[str]) -> Iterator[dict[str, Any]]:
     annotations = _Annotations(document)
     for tier in tiers:
         name = tier.get("TIER_ID", "")
-        unit = cells.unit_named(name)
+        unit = cells.unit_named(name, sides=True)
         absent[unit or "others"] = 0
         for start, end, text in annotations.of(tier):
             try:
-                codes = {unit: _code(text)} if unit else _scores(text)
+                codes = [(unit, _code(text, unit))] if unit else _scores(text)
             except ValueError as error:
                 raise ValueError(f"tier {name}, at {start / 1000:g} s: {error}") from None
-            for frame in frames[times.searchsorted(start) : times.searchsorted(end)]:
-                frame.update(codes)
+            first, last = times.searchsorted([start, end])
+            if first == last < len(frames):  # it falls between two frames
+                first, last = max(first - 1, 0), max(first, 1)
+            for frame in frames[first:last]:
+                for key, code in codes:
+                    frame[key] = max(code, frame.get(key, ""), key=_STRENGTHS.index)
     row = {"file": path, "subject": next(iter(people), "")}
     for index in np.flatnonzero(times >= 0).tolist():
         yield row | {"frame": index + 1} | absent | frames[index]
 
 
-def _holds_codes(tier: Element) -> bool:
-    name = tier.get("TIER_ID", "")
-    return bool(cells.unit_named(name) or _CODE_TIER.search(name.replace("_", " ")))
+def _holds_codes(name: str) -> bool:
+    named = cells.unit_named(name, sides=True) or _CODE_TIER.search(name.replace("_", " "))
+    return bool(named) and not cells.is_aside(name)
 
 
 def _video(file: Path, document: Element) -> tuple[Path, float]:
@@ -112,17 +117,17 @@ class _Annotations:
         return float(start), float(end)
 
 
-def _code(text: str) -> Code:
-    """On a unit's own tier. An annotation without a grade says that the unit is present."""
-    if not text or cells.unit_named(text):
-        return "P"
-    present, intensity = cells.code(text)
+def _code(text: str, unit: str) -> Code:
+    """On a unit's own tier: nothing, an intensity, or the unit's score."""
+    if len(text) > 1 and (match := _SCORE.fullmatch(text)) and f"AU{int(match[1]):02}" == unit:
+        text = match[2] or ""
+    present, intensity = cells.code(text or "P")
     return "" if math.isnan(present) else "P" if math.isnan(intensity) else round(intensity)
 
 
-def _scores(text: str) -> dict[str, Code]:
+def _scores(text: str) -> list[tuple[str, Code]]:
     """A score as coders write it, such as ``1+2+R12C``. Sides are not told apart."""
-    matches = [_SCORE.fullmatch(part.strip()) for part in re.split(r"[+,;]", text)]
+    matches = [_SCORE.fullmatch(part.strip()) for part in re.split(r"[+,;]", text) if text]
     if not all(matches):
         raise ValueError(f"{text!r} is not a FACS score, such as 1+2+5B")
-    return {f"AU{int(m[1]):02}": _code(m[2] or "") for m in matches if m and int(m[1])}
+    return [(f"AU{int(m[1]):02}", _code(m[2] or "", "")) for m in matches if m and int(m[1])]

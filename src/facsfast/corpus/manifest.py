@@ -22,7 +22,8 @@ Indices = NDArray[np.intp]
 Parsed = TypeVar("Parsed")
 
 _TIMES = re.compile(r"(onset|offset|apex|start|begin|end|stop|time)(stamp|[\W_]|$)", re.IGNORECASE)
-_BACKGROUND = re.compile(r"0|no|none|neutral|rest|false|absent|other|(non?|not)[ _-].*")
+_BACKGROUNDS = ("neutral", "none", "rest", "baseline", "absent")
+_NEGATION = re.compile(r"0|no|false|other|negative|(non?|not)[ _-].*")
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,8 @@ class Manifest:
     present: NDArray[np.float32]
     """(rows, units): 0, 1, or NaN for unknown."""
     intensity: NDArray[np.float32]
+    ignored: tuple[str, ...] = ()
+    """The headings that were not used."""
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -54,7 +57,14 @@ class Manifest:
     @cached_property
     def background(self) -> int | None:
         """The class that means that nothing happens, which needs no detector."""
-        named = [i for i, name in enumerate(self.units) if _BACKGROUND.fullmatch(name.casefold())]
+        names = [name.casefold() for name in self.units]
+        named = [names.index(name) for name in _BACKGROUNDS if name in names]
+        if len(names) == 2:
+            named += [
+                index
+                for index, (name, other) in enumerate((names, names[::-1]))
+                if _NEGATION.fullmatch(name) or name in (f"no{other}", f"non{other}")
+            ]
         return named[0] if self.exclusive and named else None
 
     def with_rows(self, rows: Indices) -> Self:
@@ -108,8 +118,8 @@ class _Names:
         self._known: dict[str, int] = {}
         self.spellings: list[str] = []
 
-    def index(self, name: str) -> int:
-        index = self._known.setdefault(" ".join(name.casefold().split()), len(self._known))
+    def index(self, name: str, key: str = "") -> int:
+        index = self._known.setdefault(" ".join((key or name).casefold().split()), len(self._known))
         if index == len(self.spellings):
             self.spellings.append(name)
         return index
@@ -129,8 +139,11 @@ class _RowReader:
             raise ValueError("the header needs action units, such as AU01, or a 'label' column")
         if len(self._units) > MOST_UNITS:
             raise ValueError(f"there are over {MOST_UNITS} action units")
-        others = (text for text, name in zip(header, names, strict=True) if not name)
-        self._has_times = any(_TIMES.match(text) for text in others)
+        used = [name and not (name == "label" and self._units) for name in names]
+        self._ignored = tuple(
+            text for text, use in zip(header, used, strict=True) if text and not use
+        )
+        self._has_times = any(_TIMES.match(text) for text in self._ignored)
         self._whole_clips: set[int] = set()
         self._locate = cache(lambda cell: cells.located(cell, folder))
         self._sources: list[Source] = []
@@ -150,7 +163,7 @@ class _RowReader:
         source = self._source(self._cell("file", str))
         self._describe(source)
         neutral = self._cell("neutral", self._neutral)
-        subject = self._cell("subject", self._subjects.index)
+        subject = self._cell("subject", self._subject)
         span = (0, 0, 0) if self._sources[source].is_still else self._span()
         if max(span) < 0:
             self._check_whole_clip(source)
@@ -202,6 +215,10 @@ class _RowReader:
             raise ValueError(f"{cell!r} is not a picture, such as a .jpg or .png file")
         return index
 
+    def _subject(self, cell: str) -> int:
+        """A spreadsheet turns 001 into 1."""
+        return self._subjects.index(cell, re.sub(r"(?<!\d)0+(?=\d)", "", cell))
+
     def _label(self, cell: str) -> int:
         index = -1 if cells.is_unknown(cell) else self._labels.index(cell)
         if index == MOST_UNITS:
@@ -241,11 +258,21 @@ class _RowReader:
             lines,
             source,
             subject,
-            neutral,
+            _filled(neutral, source, subject),
             numbers[:, 5:],
             present,
             intensity,
+            self._ignored,
         )
+
+
+def _filled(neutral: Indices, source: Indices, subject: Indices) -> Indices:
+    """A blank takes the subject's neutral picture, lest the blanks give codes away."""
+    given = np.flatnonzero(neutral >= 0)[::-1]
+    firsts = np.full(subject.max() + 1, -1)
+    firsts[subject[given]] = neutral[given]
+    own = np.where(np.isin(source, neutral), source, firsts[subject])
+    return np.where(neutral >= 0, neutral, own)
 
 
 def _frame_rate(cell: str) -> float | None:

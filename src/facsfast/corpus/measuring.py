@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from facsfast.corpus.cache import Cache, Measured, Vector, store
-from facsfast.corpus.checks import learnable, notify
+from facsfast.corpus.checks import learnable, listing, notify
 from facsfast.corpus.landmark_files import read_landmarks
 from facsfast.corpus.manifest import Manifest
 from facsfast.corpus.sources import Source
@@ -26,6 +27,8 @@ from facsfast.video.tracking import FaceTracker
 Points = NDArray[np.float64]
 Describe = Callable[[Picture, Points | None, float], tuple[Vector, int] | None]
 """From a frame, its landmarks and its time, to a vector and a count of changes of person."""
+
+_MOST_COMPARED = 300  # frames
 
 
 class Describer(Protocol):
@@ -59,23 +62,48 @@ def measure(
     needed = np.setdiff1d([manifest.source, manifest.neutral], [-1]).tolist()
     stop = threading.Event()
 
-    def measure_source(index: int) -> Measured:
-        source = manifest.sources[index]
-        path = cache.entry(source, describer.settings)
+    def look_up(index: int) -> Measured | Path:
+        path = cache.entry(manifest.sources[index], describer.settings)
         with suppress(OSError, ValueError):
             os.utime(path)  # marks it as in use
             return Measured(path, describer.width, describer.dtype)
-        store(path, _described(source, describer, stop))
-        return Measured(path, describer.width, describer.dtype)
+        return path
+
+    def measure_source(index: int) -> Measured:
+        entry = entries[index]
+        if isinstance(entry, Measured):
+            return entry
+        try:
+            store(entry, _described(manifest.sources[index], describer, stop))
+        except ValueError as error:
+            line = manifest.lines[(manifest.source == index) | (manifest.neutral == index)][0]
+            raise ValueError(f"{manifest.path}, row {line}: {error}") from None
+        return Measured(entry, describer.width, describer.dtype)
 
     with workers() as pool:
         try:
+            entries = dict(zip(needed, pool.map(look_up, needed), strict=True))
+            new = {entry: index for index, entry in entries.items() if isinstance(entry, Path)}
+            frames = sum(manifest.sources[index].expected_frames() for index in new.values())
+            cache.require_room(frames * describer.width * np.dtype(describer.dtype).itemsize)
             results = counted(pool.map(measure_source, needed), "faces", len(needed), progress)
             measured = dict(zip(needed, results, strict=True))
         finally:
             stop.set()
     manifest, skipped = _rows_with_faces(manifest, measured, notes)
+    _note_copies(manifest, measured, notes)
     return Corpus(learnable(manifest, notes), measured, skipped, cache)
+
+
+def _note_copies(manifest: Manifest, measured: dict[int, Measured], notes: list[str]) -> None:
+    firsts: dict[Path, tuple[int, int]] = {}
+    copies = []
+    for source, subject in np.unique([manifest.source, manifest.subject], axis=1).T.tolist():
+        first, owner = firsts.setdefault(measured[source].path, (source, subject))
+        if owner != subject:
+            copies.append(f"{manifest.name_of(first)} and {manifest.name_of(source)}")
+    if copies:
+        notify(notes, f"some files are the same, but have different subjects:{listing(copies)}")
 
 
 def _described(
@@ -117,7 +145,7 @@ def _rows_with_faces(
             reason = "no face was found"
         else:
             last = min(last, len(found) - 1)
-            spans[row] = first, faces[len(faces) // 2] if apex < 0 else apex, last
+            spans[row] = first, _likely_apex(measured[source], faces) if apex < 0 else apex, last
             kept.append(row)
             continue
         line = int(manifest.lines[row])
@@ -135,6 +163,13 @@ def _rows_with_faces(
             notify(notes, f"no face was found in {name}, so its rows have no neutral picture")
             neutral[neutral == source] = -1
     return replace(manifest, spans=spans, neutral=neutral).with_rows(np.array(kept)), skipped
+
+
+def _likely_apex(measured: Measured, frames: NDArray[np.intp]) -> int:
+    """The frame that is least like the first."""
+    frames = frames[:: len(frames) // _MOST_COMPARED + 1]
+    vectors = measured.read(frames).astype(np.float32)
+    return int(frames[np.linalg.norm(vectors - vectors[0], axis=1).argmax()])
 
 
 def _by_file(skipped: list[dict[str, Any]]) -> str:

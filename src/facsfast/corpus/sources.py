@@ -39,6 +39,14 @@ class Source:
             with Video(self.path) as video:
                 yield from video
 
+    def expected_frames(self) -> int:
+        from facsfast.video.decoding import Video
+
+        if self.is_still or self.path.is_dir():
+            return len(self.files())
+        with Video(self.path) as video:
+            return video.expected_frames or 0
+
     def probe(self) -> None:
         """Raises `OSError` or `ValueError` if the first file's header cannot be read."""
         from facsfast.video.decoding import Video

@@ -12,6 +12,7 @@ Draws = NDArray[np.float64]
 """A figure for the subjects as they are, and then for each draw. NaN where it is undefined."""
 
 _DRAWS = 2000
+_LEAST_SUBJECTS = 5  # fewer give intervals that are far too narrow, so they get none
 _MOST_GROUPS = 500  # more subjects than this are drawn in groups
 
 
@@ -21,7 +22,7 @@ class Bootstrap:
         self._groups = deal(subjects, _MOST_GROUPS)
         self._count = count = int(self._groups.max()) + 1
         drawn = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), _DRAWS)
-        self._weights = np.vstack([np.ones(count), drawn])
+        self._weights = np.vstack([np.ones(count), drawn[: _DRAWS * (count >= _LEAST_SUBJECTS)]])
 
     def total(self, values: NDArray[Any]) -> Draws:
         return np.asarray(self._weights @ np.bincount(self._groups, values, self._count))

@@ -13,7 +13,12 @@ from numpy.typing import NDArray
 
 from facsfast import __version__
 from facsfast.corpus.cache import Cache, CacheChoice
-from facsfast.corpus.checks import check_files, check_files_have_one_subject, learnable
+from facsfast.corpus.checks import (
+    check_files,
+    check_files_have_one_subject,
+    learnable,
+    note_readings,
+)
 from facsfast.corpus.manifest import Manifest, read_manifest
 from facsfast.corpus.measuring import measure
 from facsfast.evaluation.metrics import compute_metrics
@@ -137,4 +142,7 @@ def read_for_testing(
     fold_count(rows.subject, folds)
     points = check_files(rows)
     check_files_have_one_subject(rows)
+    note_readings(rows, notes)
+    if own := np.count_nonzero(rows.source == rows.neutral):
+        notes.append(f"{own:,} rows are their own neutral picture, which makes them easy negatives")
     return rows, points

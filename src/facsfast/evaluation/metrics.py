@@ -28,6 +28,8 @@ def compute_metrics(manifest: Manifest, predictions: Predictions) -> dict[str, A
         "pooled_agreement": ratio(2 * draw.total(agreed), draw.total(scored)),
         **{f"mean_{name}": _mean(unit[name] for unit in units) for name in _AVERAGED},
     }
+    if manifest.exclusive and predictions.flagged is not None:
+        figures["threshold_accuracy"] = draw.mean((predictions.flagged == coded).all(axis=1))
     metrics = _reported(figures)
     metrics["per_au"] = {
         name: {

@@ -13,6 +13,7 @@ from facsfast.pages import estimate, heading, page, paragraph, plot, table
 
 _OVERALL = {
     "accuracy": "Accuracy",
+    "threshold_accuracy": "Rows in which the right class alone passes its threshold",
     "joint_accuracy": "Rows with every code right",
     "agreement": "FACS agreement index",
     "mean_auc": "Mean AUC",
@@ -49,7 +50,7 @@ def _parts(metrics: dict[str, Any], manifest: Manifest, predictions: Predictions
         f"over subjects.\nMethod: {method}."
     )
     same = ("joint_accuracy", "agreement") if manifest.exclusive else ()
-    shown = [key for key in _OVERALL if metrics[key] is not None and key not in same]
+    shown = [key for key in _OVERALL if metrics.get(key) is not None and key not in same]
     yield table(["Figure", "Value"], ([_OVERALL[key], _cell(metrics, key, ".3f")] for key in shown))
     if metrics["notes"]:
         yield heading("Notes")
@@ -90,7 +91,7 @@ def _intervals(units: dict[str, Any], figure: Figure) -> None:
         for place, unit in enumerate(units.values()):
             if unit["intervals"][key]:
                 axes.hlines(place, *unit["intervals"][key], "0.6")
-                axes.plot(unit[key], place, "o", color="C0")
+            axes.plot(unit[key], place, "o", color="C0")
         axes.set(xlabel=_PER_UNIT[key], xlim=(-0.02, 1.02), ylim=(len(units) - 0.5, -0.5))
         axes.set_yticks(range(len(units)), [name[:24] for name in units])
 

@@ -16,6 +16,8 @@ class Predictions:
     """(subjects, units, 3): events found, missed and made up, if there is video to follow."""
     choices: list[dict[str, Any]] = field(default_factory=list)
     """What was chosen inside the folds."""
+    flagged: NDArray[np.bool_] | None = None
+    """What the product marks as present. Of classes, that may be several or none."""
 
 
 def highest(scores: NDArray[np.float64]) -> NDArray[np.bool_]:

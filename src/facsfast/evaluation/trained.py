@@ -38,9 +38,11 @@ def cross_validate_trained(
                 scores[np.ix_(take.rows, columns)] = take.peaks(codes.scores)
                 present[np.ix_(take.rows, columns)] = take.peaks(codes.present)
                 if not take.is_still:
-                    coded = take.truth(truth, apex_only=False)
-                    events[take.subject, columns] += count_events(coded, codes.present == 1)
+                    pairs = zip(truth[take.rows].T, codes.present.T == 1, strict=True)
+                    events[take.subject, columns] += [count_events(take.spans, *p) for p in pairs]
     if manifest.background is not None:
         scores[:, manifest.background] = 2 - scores[:, columns].max(axis=1)  # wins below 1
-    said = highest(scores) if manifest.exclusive else present == 1
-    return Predictions(scores, said, events if events.any() else None, choices)
+        present[:, manifest.background] = ~present[:, columns].any(axis=1)
+    flagged = present == 1
+    said = highest(scores) if manifest.exclusive else flagged
+    return Predictions(scores, said, events if events.any() else None, choices, flagged)

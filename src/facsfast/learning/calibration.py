@@ -6,19 +6,19 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from facsfast import _core
 from facsfast.corpus.manifest import Manifest
 from facsfast.hmm import UnvisitedStateWarning
-from facsfast.learning.takes import Coder, Codes, Floats, Margins
+from facsfast.learning.resting import choose_rules, resting_margins
+from facsfast.learning.takes import Coder, Codes, Floats, Margins, row_scores
 from facsfast.model import Model, hmm_arrays
 from facsfast.training import dynamics
 
 # In margins above rest. The SVM's own two margins are 2 apart.
 _LEAST_THRESHOLD, _MOST_THRESHOLD = 0.2, 3.0
 _PRIOR_POSITIVES = 6
-_RELEASE = 0.7  # the score at which the core ends an event
+_LEEWAY = 0.5  # in log odds: how far a threshold may lean
 _LEAST_IN_A_PHASE = 10  # frames
 
 
@@ -34,21 +34,23 @@ def calibrate(
     apexes = np.concatenate([each.frames[each.take.spans[:, 1]] for each in held_out])
     usual, spread = np.array(
         [
-            _resting_margins(margins[codes == 0], manifest.subject[rows][codes == 0])
+            resting_margins(margins[codes == 0], manifest.subject[rows][codes == 0])
             for margins, codes in zip(apexes.T, truth.T, strict=True)
         ]
     ).T
     peaks = np.concatenate([each.take.peaks(each.frames) for each in held_out])
     alone = _thresholds(peaks - usual, truth, -usual, manifest.exclusive)
+    # A few people understate how much others differ.
+    spread = np.hypot(spread, alone / np.sqrt(4 * len(np.unique(manifest.subject[rows]))))
 
-    def scaled(thresholds: Floats) -> dict[str, Any]:
+    def scaled(thresholds: Floats, rules: Floats) -> dict[str, Any]:
         fields = {
             "gain": 1 / thresholds,
             "offset": -usual / thresholds,
             "rest_default": alone / thresholds - 1,
-            "rest_low": -1 - 3 * spread / thresholds,
-            # Just enough to spare the highest resting faces: more would hide a held expression.
-            "rest_high": np.maximum(2.5 * spread / thresholds - _RELEASE, 0.4),
+            "rest_quantile": rules[:, 0],
+            "rest_low": -(3 * alone + 3 * spread) / thresholds,
+            "rest_high": rules[:, 1] * spread / thresholds,
             "rest_slope": np.zeros(len(names)),
         }
         return {
@@ -57,32 +59,25 @@ def calibrate(
             for index, name in enumerate(names)
         }
 
+    def draft_coder(rules: Floats) -> Coder:
+        return Coder(as_model(scaled(alone, rules)))
+
+    moving = [each for each in held_out if not each.take.is_still]
+    rules = choose_rules(moving, manifest.present, draft_coder)
     # A draft shows how far each row rises above its own person's rest.
-    coder = Coder(as_model(scaled(alone)))
-    drafts = [coder(each) for each in held_out]
-    rises = alone * np.concatenate(
-        [each.take.peaks(draft.scores) for each, draft in zip(held_out, drafts, strict=True)]
-    )
+    drafts = list(map(draft_coder(rules), held_out))
+    rises = alone * row_scores(held_out, drafts)
     thresholds = _thresholds(rises, truth, -usual, manifest.exclusive)
-    arrays = scaled(thresholds)
+    arrays = scaled(thresholds, rules)
 
     videos = [pair for pair in zip(held_out, drafts, strict=True) if not pair[0].take.is_still]
-    frame_truths = [each.take.truth(manifest.present, apex_only=True) for each, _ in videos]
+    frame_truths = [each.take.truth(manifest.present) for each, _ in videos]
     for index, name in enumerate(names):
         positive = truth[:, index] == 1
         scores = rises[positive, index] / thresholds[index]
         arrays[f"{name}/full_score"] = _full_score(scores, intensity[positive, index])
         arrays |= _timing(name, index, alone[index] / thresholds[index], videos, frame_truths)
     return arrays
-
-
-def _resting_margins(margins: Floats, subjects: NDArray[np.intp]) -> tuple[float, float]:
-    """The typical person's, and the standard deviation between people."""
-    if not len(margins):
-        return -1.0, 0.0
-    people = np.unique(subjects, return_inverse=True)[1]
-    rests = np.bincount(people, margins) / np.bincount(people)
-    return float(np.median(rests)), float(rests.std())
 
 
 def _thresholds(rises: Floats, truth: Floats, boundaries: Floats, exclusive: bool) -> Floats:
@@ -92,6 +87,7 @@ def _thresholds(rises: Floats, truth: Floats, boundaries: Floats, exclusive: boo
     that index (Lipton, Elkan and Naryanaswamy 2014). `boundaries`, the SVMs' own, stand in
     where the rise tells nothing.
     """
+    rises = rises.clip(0)  # how far below rest a row lies says nothing of the threshold
     sigmoids = [
         _core.fit_sigmoid(own[codes == 1].astype(float), own[codes == 0].astype(float))
         if (codes == 1).any() and (codes == 0).any()
@@ -102,13 +98,15 @@ def _thresholds(rises: Floats, truth: Floats, boundaries: Floats, exclusive: boo
     # Few positives say little, so a rare unit's threshold leans towards the usual one.
     doubt = _PRIOR_POSITIVES / (_PRIOR_POSITIVES + (truth == 1).sum(axis=0))
 
+    leeway = _LEEWAY / np.array([max(-slope, 0.1) for slope, _ in sigmoids])
+
     def at(chance: float) -> Floats:
         found = [
             (math.log(1 / chance - 1) - offset) / slope if slope < -0.1 else boundary
             for (slope, offset), boundary in zip(sigmoids, boundaries, strict=True)
         ]
         own = np.clip(found, _LEAST_THRESHOLD, _MOST_THRESHOLD)
-        return np.asarray(own + doubt * (np.median(own) - own))
+        return np.asarray(own + (doubt * (np.median(own) - own)).clip(-leeway, leeway))
 
     if exclusive:
         return at(0.5)

@@ -70,7 +70,7 @@ def choose_cost(kernel: Floats, labels: Floats, folds: NDArray[np.intp]) -> tupl
         margins = np.zeros(labels.shape)
         for fold in range(len(sets)):
             margins[folds == fold] = machines.margins(fold, kernel[folds == fold])
-        merit = sum(map(_auc, margins[used].T, labels[used].T)) / labels.shape[1]
+        merit = sum(map(auc, margins[used].T, labels[used].T)) / labels.shape[1]
         if best is not None and merit < best[0] + LEAST_GAIN:
             break
         best = merit, cost, machines
@@ -84,6 +84,6 @@ def wins(positives: Floats, negatives: Floats) -> NDArray[np.float64]:
     return (ordered.searchsorted(positives, "left") + ordered.searchsorted(positives, "right")) / 2
 
 
-def _auc(margins: Floats, labels: Floats) -> float:
+def auc(margins: Floats, labels: Floats) -> float:
     positives, negatives = margins[labels == 1], margins[labels == 0]
     return float(wins(positives, negatives).sum() / max(len(positives) * len(negatives), 1))

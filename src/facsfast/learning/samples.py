@@ -24,7 +24,7 @@ class Samples:
         self, takes: list[Take], present: Floats, features: ModelFeatures, most: int = MOST_SAMPLES
     ) -> None:
         self._features = features
-        truths = [take.truth(present, apex_only=True) for take in takes]
+        truths = [take.truth(present) for take in takes]
         chosen = _chosen_frames(takes, truths, most)
         both_forms = 2 * sum(map(len, chosen)) <= most
         rests = _RestingFaces(takes, truths)

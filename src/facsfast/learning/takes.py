@@ -31,14 +31,14 @@ class Take:
             peaks[index] = np.nanmax(values[self.spans[index, 0] : self.spans[index, 2] + 1], 0)
         return peaks
 
-    def truth(self, present: Floats, apex_only: bool) -> NDArray[np.float32]:
+    def truth(self, present: Floats) -> NDArray[np.float32]:
         """Each frame's codes, from the manifest's. Where rows overlap, presence prevails.
 
-        A sequence says only that a unit is there at its apex; `apex_only` leaves the rest unknown.
+        A sequence says that a unit is there at its apex, and leaves its other frames unknown.
         """
         truth = np.full((len(self.measured), present.shape[1]), np.nan, np.float32)
         codes, long = present[self.rows], self.spans[:, 0] < self.spans[:, 2]
-        for value, written in ((0, 0), (1, np.nan if apex_only else 1)):
+        for value, written in ((0, 0), (1, np.nan)):
             for (onset, _, offset), row in zip(self.spans[long], codes[long], strict=True):
                 truth[onset : offset + 1, row == value] = written
         for value in (0, 1):
@@ -121,3 +121,8 @@ class Coder:
 
     def _levels(self, margins: Floats) -> Floats:
         return np.asarray(self._gains * margins + self._offsets)
+
+
+def row_scores(margins: list[Margins], codes: list[Codes]) -> Floats:
+    pairs = zip(margins, codes, strict=True)
+    return np.concatenate([each.take.peaks(coded.scores) for each, coded in pairs])

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from facsfast.corpus.cache import Cache, CacheChoice
-from facsfast.corpus.checks import check_files, learnable
+from facsfast.corpus.checks import check_files, learnable, note_readings
 from facsfast.corpus.manifest import read_manifest
 from facsfast.corpus.measuring import measure
 from facsfast.files import make_folder
@@ -46,6 +46,7 @@ def train(
     notes: list[str] = []
     rows = learnable(read_manifest(manifest), notes)
     features = ModelFeatures(check_files(rows))
+    note_readings(rows, notes)
     if output is not None:
         _check_output(Path(output))
     corpus = measure(rows, features, Cache(cache), notes, progress)

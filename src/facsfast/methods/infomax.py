@@ -1,34 +1,41 @@
-"""Independent components by infomax (Bell and Sejnowski 1995), with the natural gradient."""
+"""Independent components by infomax (Bell and Sejnowski 1995)."""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.optimize import minimize
+from threadpoolctl import threadpool_limits
 
 Floats = NDArray[np.floating[Any]]
 
-_BATCH, _MOMENTUM = 1024, 0.8
-_RATES = [0.3] * 300 + np.geomspace(0.3, 0.005, 150).tolist()
+_MOST_STEPS = 150
 
 
-def infomax(mixtures: Floats, seed: int = 0) -> Floats:
+def infomax(mixtures: Floats) -> Floats:
     """The matrix that unmixes (signals, observations) into sources with heavy tails.
 
-    The signals are sphered first. Each step is W += rate (I + (1 - 2 logistic(u)) u') W on a
-    random batch of observations, with u = W x, and has momentum.
+    After sphering, W maximises the entropy of logistic(W x): log |det W| plus the mean log slope.
+    L-BFGS finds it, since the original stochastic steps can collapse on very sparse sources.
     """
+    count = len(mixtures)
     centred = mixtures - mixtures.mean(axis=1, keepdims=True)
     variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(centred)))
     sphering = 2 * axes / np.sqrt(np.maximum(variances, 1e-9 * variances[-1])) @ axes.T
-    sphered = (sphering @ centred).T.astype(np.float32)
-    rng, weights = np.random.default_rng(seed), np.eye(len(mixtures), dtype=np.float32)
-    identity, velocity = weights.copy(), np.zeros_like(weights)
-    for rate in _RATES:
-        sources = sphered[rng.integers(len(sphered), size=_BATCH)] @ weights.T
+    sphered = (sphering @ centred).astype(np.float32)
+
+    def loss(flat: Floats) -> tuple[float, Floats]:
+        weights = flat.reshape(count, count)
+        sources = weights.astype(np.float32) @ sphered
         squashed = np.tanh(sources / 2)
-        gradient = identity - squashed.T @ sources / _BATCH
-        # Very sparse sources grow large, and a full step along them would diverge.
-        gradient /= np.maximum(1, (sources**2).mean(axis=0) / 4)
-        velocity = _MOMENTUM * velocity + rate * gradient @ weights
-        weights += velocity
-    return np.asarray(weights @ sphering)
+        surprise = abs(sources) - 2 * np.log(
+            1 + abs(squashed)
+        )  # minus the log slope, up to a constant
+        value = surprise.sum(dtype=float) / sphered.shape[1] - np.linalg.slogdet(weights)[1]
+        gradient = squashed @ sphered.T / sphered.shape[1] - np.linalg.inv(weights).T
+        return value, gradient.ravel()
+
+    options = {"maxiter": _MOST_STEPS, "ftol": 1e-7}
+    with threadpool_limits(1, "blas"):  # NumPy's and SciPy's threads would spin against each other
+        best = minimize(loss, np.eye(count).ravel(), method="L-BFGS-B", jac=True, options=options)
+    return np.asarray(best.x.reshape(count, count) @ sphering)

@@ -58,6 +58,8 @@ class Method:
             raise ValueError("frequencies must be a low and a high one, from 1 to 64")
         if self.components is not None and not 1 <= self.components <= 1000:
             raise ValueError("components must be from 1 to 1,000")
+        if self.components and self.representation in (*UNLEARNT, "explicit"):
+            raise ValueError(f"{self.representation} has no components to choose")
         for name, counts in (("states", self.states), ("mixtures", self.mixtures)):
             if not counts or not all(1 <= count <= 64 for count in counts):
                 raise ValueError(f"{name} must list counts from 1 to 64")

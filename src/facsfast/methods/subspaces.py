@@ -27,7 +27,9 @@ _ICA_SOURCES = 200
 
 def principal_components(pictures: Floats, count: int) -> PCA:
     """Fewer than `count` if the pictures span less."""
-    count = max(1, min(count, len(pictures) - 1, pictures.shape[1]))
+    if len(pictures) < 2:
+        raise ValueError("this method needs two or more training rows in every fold")
+    count = min(count, len(pictures) - 1, pictures.shape[1])
     return PCA(count, svd_solver="randomized", random_state=0).fit(pictures)
 
 
