@@ -15,7 +15,7 @@ INSTALL := PATH="$(abspath $(BIN)):$$PATH" $(BIN)/pip install --quiet --no-build
 # A process for each core, in which idle threads sleep instead of spinning.
 PYTEST := OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --maxprocesses 8 --dist worksteal
 
-.PHONY: run test sanitize lint stubs model bench accuracy speed
+.PHONY: run test sanitize lint stubs model bench accuracy speed training study
 
 run: $(VENV)/installed
 ifndef VIDEO
@@ -58,6 +58,12 @@ bench: $(VENV)/installed $(VENV)/peers
 
 accuracy: $(VENV)/installed
 	$(BIN)/python benchmarks/accuracy.py
+
+training: $(VENV)/installed
+	$(BIN)/python benchmarks/training.py
+
+study: $(VENV)/installed
+	$(BIN)/python benchmarks/study.py
 
 speed: $(VENV)/installed .venv-mediapipe/installed
 	$(BIN)/python benchmarks/speed.py --peer-python .venv-mediapipe/bin/python

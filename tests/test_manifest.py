@@ -62,7 +62,7 @@ def saved_somehow(rng):
                 row[index] = (prefix + row[index]).replace("/", "\\" if windows else "/")
     rows[1][6] = rng.choice(["2.5", "2,5", "2,50"])
     rows[1][7] = rng.choice(["0", "0,0", "no", "FALSE"])
-    rows[2][1] = rng.choice(["Zoë", "ZOË"])
+    rows[2][1] = rng.choice(["Zoë", "ZOË", "Zoe\u0308"])
     rows[2][7] = rng.choice(["", "NA", "?", "#N/A"])
     rows[3][4:] = rng.choice([("7", "1200", "E", "a"), ("7,0", "1200.0", "5.0", "1")])
     order = rng.sample(range(8), 8)

@@ -3,6 +3,7 @@
 import math
 import os
 import re
+import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
@@ -119,7 +120,8 @@ class _Names:
         self.spellings: list[str] = []
 
     def index(self, name: str, key: str = "") -> int:
-        index = self._known.setdefault(" ".join((key or name).casefold().split()), len(self._known))
+        words = unicodedata.normalize("NFKC", key or name).casefold().split()
+        index = self._known.setdefault(" ".join(words), len(self._known))
         if index == len(self.spellings):
             self.spellings.append(name)
         return index
