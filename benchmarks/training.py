@@ -15,6 +15,14 @@ from report import Report, data_folder
 from facsfast import demo
 
 SUBJECTS, FRAMES_EACH = 20, 5000
+_FIGURES = (
+    "accuracy",
+    "threshold_accuracy",
+    "mean_auc",
+    "agreement",
+    "pooled_agreement",
+    "mean_event_f1",
+)
 
 
 def run(*arguments: object) -> tuple[float, float]:
@@ -31,8 +39,8 @@ def accuracy(data: Path, folder: Path, report: Report) -> None:
         seconds, _ = run("evaluate", manifest, "-o", folder, "--no-cache", *folds)
         metrics = json.loads((folder / "metrics.json").read_text())
         report.figure(f"{name}: seconds", seconds)
-        for key in ("accuracy", "mean_auc", "agreement", "pooled_agreement", "mean_event_f1"):
-            if interval := metrics["intervals"][key]:
+        for key in _FIGURES:
+            if interval := metrics["intervals"].get(key):
                 least = 0.93 if (name, key) == ("genki", "accuracy") else None
                 title = "{}: {} ({:.3f} to {:.3f})".format(name, key, *interval)
                 report.figure(title, metrics[key], least=least)
