@@ -13,6 +13,7 @@ from facsfast.hmm import UnvisitedStateWarning
 from facsfast.learning.resting import choose_rules, resting_margins
 from facsfast.learning.takes import Coder, Codes, Floats, Margins, row_scores
 from facsfast.model import Model, hmm_arrays
+from facsfast.parallel import parallel_map
 from facsfast.training import dynamics
 
 # In margins above rest. The SVM's own two margins are 2 apart.
@@ -65,7 +66,7 @@ def calibrate(
     moving = [each for each in held_out if not each.take.is_still]
     rules = choose_rules(moving, manifest.present, draft_coder)
     # A draft shows how far each row rises above its own person's rest.
-    drafts = list(map(draft_coder(rules), held_out))
+    drafts = parallel_map(draft_coder(rules), held_out)
     rises = alone * row_scores(held_out, drafts)
     thresholds = _thresholds(rises, truth, -usual, manifest.exclusive)
     arrays = scaled(thresholds, rules)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from facsfast.learning.machines import auc
 from facsfast.learning.takes import Coder, Floats, Margins, row_scores
+from facsfast.parallel import parallel_map
 
 # The quantile of the levels that is taken for rest, and the highest that rest may be, in
 # deviations between people. In another studio, resting faces lie up to 3.5 of those out.
@@ -29,7 +30,7 @@ def choose_rules(videos: list[Margins], codes: Floats, coder: Callable[[Floats],
     truth = codes[np.concatenate([each.take.rows for each in videos])]
     merits = np.array(
         [
-            list(map(auc, row_scores(videos, list(map(coder(rules), videos))).T, truth.T))
+            list(map(auc, row_scores(videos, parallel_map(coder(rules), videos)).T, truth.T))
             for rules in choices
         ]
     )
