@@ -33,8 +33,10 @@ def run(*arguments: object) -> tuple[float, float]:
 
 
 def accuracy(data: Path, folder: Path, report: Report) -> None:
-    for name, rows in REAL.items():
-        manifest = write_manifest(folder / f"{name}.csv", rows(data))
+    sets = {name: rows(data) for name, rows in REAL.items()}
+    sets["stirling-units, no neutrals"] = [row | {"neutral": ""} for row in sets["stirling-units"]]
+    for name, rows in sets.items():
+        manifest = write_manifest(folder / f"{name}.csv", rows)
         folds = ["--folds", 4] if name == "genki" else []
         seconds, _ = run("evaluate", manifest, "-o", folder, "--no-cache", *folds)
         metrics = json.loads((folder / "metrics.json").read_text())

@@ -10,7 +10,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from manifests import as_subject, codes_at, write_rows, write_stills
+from coded_sets import as_subject, codes_at, write_rows, write_stills
 from PIL import Image
 from videos import write_video
 
@@ -330,3 +330,16 @@ def test_the_commands(folder, stills, demo_clip, tmp_path):
     assert command("evaluate", manifest, "-o", tmp_path, *method).returncode == 0
     metrics = json.loads((tmp_path / "metrics.json").read_text())
     assert (metrics["method"]["alignment"], metrics["mean_auc"] > 0.9) == ("2d", True)
+
+
+def test_only_some_methods_need_the_study_extra(folder, stills, tmp_path):
+    code = (
+        "import sys; sys.modules.update(sklearn=None, cv2=None, skimage=None, hmmlearn=None)\n"
+        "from facsfast.cli import main\n"
+        "extras = [], ['--classifier', 'svm'], ['--representation', 'ica']\n"
+        "print(*(main(['evaluate', sys.argv[1], '-o', sys.argv[2], *e]) for e in extras))"
+    )
+    call = [sys.executable, "-c", code, write_rows(folder / "all.csv", stills), tmp_path]
+    run = subprocess.run(call, capture_output=True, text=True, timeout=120)
+    assert run.stdout.endswith("0 0 1\n")
+    assert "'study' extra" in run.stderr

@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from manifests import as_subject, write_rows
+from coded_sets import as_subject, write_rows
 from videos import write_video
 
 import facsfast

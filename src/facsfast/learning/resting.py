@@ -11,7 +11,7 @@ from facsfast.learning.takes import Coder, Floats, Margins, row_scores
 from facsfast.parallel import parallel_map
 
 # The quantile of the levels that is taken for rest, and the highest that rest may be, in
-# deviations between people. In another studio, resting faces lie up to 3.5 of those out.
+# deviations between people. In another studio, resting faces often lie 3 of those out.
 # A high bound spares a face unlike those in training, and a low one reports an expression held
 # throughout. A low quantile suits clips that are mostly expression.
 _RULES = np.array([(0.5, 3.5), (0.2, 3.5), (0.5, 12), (0.2, 12), (0.2, 1), (0.02, 12)])
