@@ -62,34 +62,36 @@ def measure(
     needed = np.setdiff1d([manifest.source, manifest.neutral], [-1]).tolist()
     stop = threading.Event()
 
-    def look_up(index: int) -> Measured | Path:
-        path = cache.entry(manifest.sources[index], describer.settings)
-        with suppress(OSError, ValueError):
-            os.utime(path)  # marks it as in use
-            return Measured(path, describer.width, describer.dtype)
-        return path
+    def stored(entry: Path) -> Measured:
+        return Measured(entry, describer.width, describer.dtype)
 
-    def measure_source(index: int) -> Measured:
-        entry = entries[index]
-        if isinstance(entry, Measured):
-            return entry
+    def look_up(index: int) -> tuple[Path, Measured | None]:
+        entry = cache.entry(manifest.sources[index], describer.settings)
+        with suppress(OSError, ValueError):
+            os.utime(entry)  # marks it as in use
+            return entry, stored(entry)
+        return entry, None
+
+    def measure_source(entry: Path, index: int) -> None:
         try:
             store(entry, _described(manifest.sources[index], describer, stop))
         except ValueError as error:
             line = manifest.lines[(manifest.source == index) | (manifest.neutral == index)][0]
             raise ValueError(f"{manifest.path}, row {line}: {error}") from None
-        return Measured(entry, describer.width, describer.dtype)
 
     with workers() as pool:
         try:
             entries = dict(zip(needed, pool.map(look_up, needed), strict=True))
-            new = {entry: index for index, entry in entries.items() if isinstance(entry, Path)}
+            new: dict[Path, int] = {}  # copies of one file share an entry
+            for index, (entry, found) in entries.items():
+                if found is None:
+                    new.setdefault(entry, index)
             frames = sum(manifest.sources[index].expected_frames() for index in new.values())
             cache.require_room(frames * describer.width * np.dtype(describer.dtype).itemsize)
-            results = counted(pool.map(measure_source, needed), "faces", len(needed), progress)
-            measured = dict(zip(needed, results, strict=True))
+            list(counted(pool.map(measure_source, new, new.values()), "faces", len(new), progress))
         finally:
             stop.set()
+    measured = {index: found or stored(entry) for index, (entry, found) in entries.items()}
     manifest, skipped = _rows_with_faces(manifest, measured, notes)
     _note_copies(manifest, measured, notes)
     return Corpus(learnable(manifest, notes), measured, skipped, cache)
