@@ -19,7 +19,7 @@ Floats = NDArray[np.floating[Any]]
 Solved = TypeVar("Solved")
 
 _SMALLEST_TRIAL = 24  # samples
-_PRECOMPUTED = _core.KernelFunction("precomputed", 0, 0, 0, False)
+PRECOMPUTED = _core.KernelFunction("precomputed", 0, 0, 0, False)
 
 
 def solve(
@@ -37,7 +37,7 @@ def solve(
     """
     if suits_libsvm(kernel, samples, rounds, first_costs):
         if kernel.form != "precomputed":
-            kernel, samples = _PRECOMPUTED, _core.kernel_matrix(kernel, samples)
+            kernel, samples = PRECOMPUTED, _core.kernel_matrix(kernel, samples)
         solved = by_libsvm(np.asarray(samples, np.float64))
         if solved is not None:
             return solved
@@ -68,7 +68,7 @@ def _needs_most_rows(kernel: _core.KernelFunction, samples: Floats, costs: Float
     settings = _core.SvmSolverSettings(0.01, 10 * len(members), False, 1 << 30, 0)
     matrix = _core.kernel_matrix(kernel, samples[members])
     trial = np.arange(len(members)), costs[members] * step, members[:0]  # the same total cost
-    coefficients = _core.solve_svms(_PRECOMPUTED, matrix, [trial], settings)[0][0]
+    coefficients = _core.solve_svms(PRECOMPUTED, matrix, [trial], settings)[0][0]
     return bool(np.count_nonzero(coefficients) >= 0.85 * len(members))
 
 

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from facsfast import _core
+from facsfast.files import atomic_file
 
 if TYPE_CHECKING:
     from collections.abc import Mapping
@@ -30,19 +32,14 @@ def to_bytes(mapping: Mapping[str, ArrayLike | str]) -> bytes:
 def write_arrays(path: str | os.PathLike[str], mapping: Mapping[str, ArrayLike | str]) -> None:
     """Write `to_bytes(mapping)` to `path`. A failure leaves any old file whole."""
     contents = to_bytes(mapping)
-    target = os.path.realpath(path)  # write through a link, as open() would
-    draft = os.path.join(os.path.dirname(target), f".facsfast-{os.urandom(8).hex()}.part")
+    target = Path(os.path.realpath(path))  # write through a link, as open() would
     try:
-        with open(draft, "xb") as file:
+        with atomic_file(target, binary=True) as file:
             file.write(contents)
             file.flush()
             os.fsync(file.fileno())
-        os.replace(draft, target)
     except OSError as error:
         raise OSError(error.errno, error.strerror, os.fspath(path)) from None
-    finally:
-        if os.path.exists(draft):
-            os.remove(draft)
 
 
 def read_arrays(path: str | os.PathLike[str]) -> dict[str, NDArray[Any] | str]:

@@ -42,7 +42,7 @@ def unit_named(text: str, sides: bool = False) -> str | None:
     """
     plain = " ".join(tidy(text).split()).casefold()
     match = _UNIT.search(plain)
-    if match is None or _ASIDE.search(plain):
+    if match is None or is_aside(plain):
         return None
     before, after = plain[: match.start()], plain[match.end() :]
     rest = f"{before} {after.removesuffix('_r')}"  # OpenFace's name for an intensity

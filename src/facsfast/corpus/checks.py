@@ -99,8 +99,7 @@ def learnable(manifest: Manifest, notes: list[str]) -> Manifest:
         )
     kept, reasons = [], []
     for index, (name, codes) in enumerate(zip(manifest.units, manifest.present.T, strict=True)):
-        showing = np.unique(manifest.subject[codes == 1])
-        if not len(showing):
+        if not (codes == 1).any():
             reasons.append(f"{name} has no positives: no row has it present")
         elif not (codes == 0).any():
             reasons.append(f"{name} has no negatives: no row has it absent")

@@ -25,6 +25,10 @@ class Source:
     def is_still(self) -> bool:
         return self.path.suffix.lower() in PICTURE_SUFFIXES
 
+    @property
+    def _is_video(self) -> bool:
+        return not (self.is_still or self.path.is_dir())
+
     def files(self) -> list[Path]:
         return pictures_in(self.path) if self.path.is_dir() else [self.path]
 
@@ -32,7 +36,7 @@ class Source:
         from facsfast.video.decoding import Frame, Video
         from facsfast.video.stills import read_picture
 
-        if self.is_still or self.path.is_dir():
+        if not self._is_video:
             for index, file in enumerate(self.files()):
                 yield Frame(read_picture(file), index / (self.fps or FOLDER_FPS), True)
         else:
@@ -42,7 +46,7 @@ class Source:
     def expected_frames(self) -> int:
         from facsfast.video.decoding import Video
 
-        if self.is_still or self.path.is_dir():
+        if not self._is_video:
             return len(self.files())
         with Video(self.path) as video:
             return video.expected_frames or 0
@@ -55,8 +59,7 @@ class Source:
         files = self.files()
         if not files:
             raise ValueError(f"{self.path}: the folder holds no pictures")
-        is_picture = self.is_still or self.path.is_dir()
-        with open_picture(files[0]) if is_picture else Video(self.path):
+        with Video(self.path) if self._is_video else open_picture(files[0]):
             pass
 
 

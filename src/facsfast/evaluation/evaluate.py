@@ -26,7 +26,7 @@ from facsfast.evaluation.predictions import Predictions
 from facsfast.evaluation.trained import cross_validate_trained
 from facsfast.files import atomic_file, make_folder, spreadsheet_text
 from facsfast.learning.features import ModelFeatures
-from facsfast.learning.folds import deal, fold_count
+from facsfast.learning.folds import check_fold_count, deal
 from facsfast.methods.method import Method
 from facsfast.parallel import within_thread_limit
 
@@ -139,7 +139,7 @@ def read_for_testing(
 ) -> tuple[Manifest, int]:
     """The checked manifest, and the number of points in its landmarks."""
     rows = learnable(read_manifest(manifest), notes)
-    fold_count(rows.subject, folds)
+    check_fold_count(rows.subject, folds)
     points = check_files(rows)
     check_files_have_one_subject(rows)
     note_readings(rows, notes)

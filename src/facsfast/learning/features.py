@@ -11,7 +11,7 @@ from facsfast.learning.arrays import blank_model
 from facsfast.model import Model
 from facsfast.model_file import to_bytes
 from facsfast.pipeline import Pipeline
-from facsfast.training.features import feature_settings
+from facsfast.training.features import feature_settings, gabor_places
 from facsfast.video.picture import Picture
 from facsfast.warp import Crop
 
@@ -44,8 +44,7 @@ class ModelFeatures:
         }
         self.settings, self.points = to_bytes(self.arrays), points
 
-        y, x = np.mgrid[: _CROP.rows : _STRIDE, : _CROP.columns : _STRIDE] + 0.5
-        places = np.stack([x - _CROP.columns / 2, y - _CROP.eye_height * _CROP.rows], axis=-1)
+        x, y = gabor_places(head, _CROP, _STRIDE)
         turns = self.arrays["gabor/orientations"]
         appearance = np.arange(len(_WAVELENGTHS) * turns * x.size).reshape(-1, turns, *x.shape)
         mirrored = head.points[:, None] * [-1, 1, 1]
@@ -59,7 +58,7 @@ class ModelFeatures:
         ]
         signs = np.r_[np.ones(appearance.size), np.tile([-1, 1], points), _VIEW_MIRRORED]
         window = np.r_[
-            np.resize(_window(places * head.eye_distance / _CROP.eye_distance), appearance.size),
+            np.resize(_window(np.dstack([x, y])), appearance.size),
             _window(head.points[:, :2]).repeat(2),
             np.ones(len(_VIEW_MIRRORED)),
         ]

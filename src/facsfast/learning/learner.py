@@ -1,7 +1,7 @@
 """Fits detectors to any choice of a corpus's subjects, from one Gram matrix."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from facsfast.learning.calibration import calibrate
 from facsfast.learning.features import Floats, ModelFeatures
 from facsfast.learning.folds import inner_folds
 from facsfast.learning.machines import choose_cost, fit_machines
-from facsfast.learning.samples import MOST_SAMPLES, Kernel, Samples
+from facsfast.learning.samples import Kernel, Samples
 from facsfast.learning.takes import Margins, Take, margins_of, takes_of
 from facsfast.model import Model, svm_arrays
 from facsfast.parallel import parallel_map
@@ -35,17 +35,15 @@ class Tuning:
 
 
 class Learner:
-    def __init__(
-        self, corpus: Corpus, features: ModelFeatures, most_samples: int = MOST_SAMPLES
-    ) -> None:
+    def __init__(self, corpus: Corpus, features: ModelFeatures) -> None:
         whole = corpus.manifest
         self.columns = np.array([i for i in range(len(whole.units)) if i != whole.background])
         """The manifest's units that get a detector."""
         self._manifest = whole.with_units(self.columns)
         self._names = unit_names(self._manifest.units)
         self._features = features
-        self.takes = takes_of(replace(corpus, manifest=self._manifest))
-        self._samples = Samples(self.takes, self._manifest.present, features, most_samples)
+        self.takes = takes_of(corpus)
+        self._samples = Samples(self.takes, self._manifest.present, features)
 
     def tune(self, subjects: Subjects) -> Tuning:
         """The scale of the features, the cost, the thresholds and the HMMs, from these alone."""

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facsfast import _core
+from facsfast._svm_route import PRECOMPUTED
 
 Floats = NDArray[np.floating[Any]]
 
@@ -15,7 +16,6 @@ Floats = NDArray[np.floating[Any]]
 COSTS = (4.5, 1.5, 0.5, 0.15)
 LEAST_GAIN = 0.001  # in mean AUC; less is noise, which would give each fold another scale
 
-_PRECOMPUTED = _core.KernelFunction("precomputed", 0, 0, 0, False)
 _SETTINGS = _core.SvmSolverSettings(1e-3, 10_000_000, True, 200 << 20, 0)
 
 
@@ -51,7 +51,7 @@ def fit_machines(
                 places.append((index, output, members))
             else:
                 intercepts[index, output] = 1 if positives else -1
-    solutions = _core.solve_svms(_PRECOMPUTED, kernel, problems, _SETTINGS) if problems else []
+    solutions = _core.solve_svms(PRECOMPUTED, kernel, problems, _SETTINGS) if problems else []
     for (index, output, members), solution in zip(places, solutions, strict=True):
         coefficients[index, output, members], intercepts[index, output] = solution[:2]
     return Machines(coefficients, intercepts)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facsfast.hmm import GaussianMixtureHMM, UnvisitedStateWarning
-from facsfast.learning.folds import deal
+from facsfast.learning.folds import inner_folds
 from facsfast.methods.method import Method
 from facsfast.methods.spaces import Floats
 
@@ -51,8 +51,7 @@ def search_bank(
         },
         key=lambda size: (size[0] * size[1], size),
     )
-    folds = np.full(len(classes), -1)
-    folds[training] = deal(subjects[training], _SEARCH_FOLDS)
+    folds = inner_folds(subjects, training, _SEARCH_FOLDS)
 
     def right(size: tuple[int, int]) -> int:
         total = 0

@@ -1,6 +1,6 @@
 """The report's data: each row as a sequence of aligned pictures, with its peak and its neutral."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -87,9 +87,7 @@ def measure_faces(
         f"the report's methods take at most {MOST_ROWS:,} rows and about {MOST_FRAMES:,} frames, "
         f"so they use {len(rows):,} evenly spaced rows of {len(manifest):,}",
     )
-    return Corpus(
-        learnable(manifest.with_rows(rows), notes), corpus.measured, corpus.skipped, cache
-    )
+    return replace(corpus, manifest=learnable(manifest.with_rows(rows), notes))
 
 
 class AlignedFaces:

@@ -48,6 +48,13 @@ def feature_settings(head: Head, crop: Crop = CROP) -> dict[str, Any]:
     }
 
 
+def gabor_places(head: Head, crop: Crop, stride: int) -> NDArray[np.float64]:
+    """Planes of x and y: where each sample of a Gabor map lies on the generic face, in mm."""
+    rows, columns = np.mgrid[: crop.rows : stride, : crop.columns : stride] + 0.5
+    pixels = np.stack([columns - crop.columns / 2, rows - crop.eye_height * crop.rows])
+    return np.asarray(pixels * (head.eye_distance / crop.eye_distance))
+
+
 def columns_in(region: Region, head: Head) -> NDArray[np.intp]:
     """The features that describe a region, with the terms for the view."""
 
@@ -55,9 +62,7 @@ def columns_in(region: Region, head: Head) -> NDArray[np.intp]:
         across = (abs(x) >= region.inner) & (abs(x) <= region.outer)
         return (across & (y >= region.top) & (y <= region.bottom)).ravel()
 
-    rows, columns = np.mgrid[: CROP.rows : STRIDE, : CROP.columns : STRIDE] + 0.5
-    mm = head.eye_distance / CROP.eye_distance
-    pixels = covers((columns - CROP.columns / 2) * mm, (rows - CROP.eye_height * CROP.rows) * mm)
+    pixels = covers(*gabor_places(head, CROP, STRIDE))
     appearance = np.tile(pixels, len(WAVELENGTHS) * ORIENTATIONS)
     geometry = covers(head.points[:, 0], head.points[:, 1]).repeat(2)
     return np.flatnonzero(np.concatenate([appearance, geometry, np.ones(_VIEW_TERMS, bool)]))
