@@ -57,7 +57,8 @@ bench: $(VENV)/installed $(VENV)/peers
 	$(BIN)/python -m pytest benchmarks --benchmark-quiet $(BENCH_FLAGS)
 
 accuracy: $(VENV)/installed
-	$(BIN)/python benchmarks/accuracy.py
+	status=0; for name in model_card steadiness occlusion accuracy; do \
+	  $(BIN)/python benchmarks/$$name.py || status=1; done; exit $$status
 
 training: $(VENV)/installed
 	$(BIN)/python benchmarks/training.py

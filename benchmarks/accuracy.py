@@ -1,4 +1,4 @@
-"""The shipped model on real faces. Blinks need retraining, so they are in blinks.py."""
+"""Events and head pose in real clips. The action units of stills are in model_card.py."""
 
 import csv
 from pathlib import Path
@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 from report import Report, data_folder
-from scipy.stats import mannwhitneyu
 
 import facsfast
 
@@ -33,49 +32,6 @@ def rows_of(path: Path) -> list[dict[str, str]]:
 
 def picture(path: Path) -> np.ndarray:
     return np.asarray(Image.open(path).convert("RGB"))
-
-
-def auc(scores: np.ndarray, truth: np.ndarray) -> float:
-    return mannwhitneyu(scores[truth], scores[~truth]).statistic / truth.sum() / (~truth).sum()
-
-
-def smiles(data: Path, report: Report) -> None:
-    folder = data / "test_only/genki"
-    rows = rows_of(folder / "labels.csv")
-    faces = [facsfast.analyze_image(picture(folder / row["file"])) for row in rows]
-    # A picture with no face found counts as no smile.
-    scores = np.array([found[0].scores["AU12"] if found else 0 for found in faces])
-    truth = np.array([row["smile"] == "1" for row in rows])
-    report.figure(f"GENKI: pictures with no face found, of {len(rows)}", sum(not f for f in faces))
-    report.figure("GENKI: smile AUC", auc(scores, truth), least=0.96)
-    report.figure("GENKI: smile accuracy at the default threshold", np.mean((scores >= 1) == truth))
-
-
-def posed_brows(data: Path, report: Report) -> None:
-    folder = data / "test_only/stirling"
-    rows = [row for row in rows_of(folder / "labels.csv") if row["expression"] != "side_view"]
-    neutral = {row["subject"]: row["file"] for row in rows if row["expression"] == "neutral"}
-    posed = np.array([row["expression"] for row in rows])
-    for title, with_neutral in (("alone", False), ("with a neutral picture", True)):
-        faces = [
-            facsfast.analyze_image(
-                picture(folder / row["file"]),
-                picture(folder / neutral[row["subject"]]) if with_neutral else None,
-            )[0]
-            for row in rows
-        ]
-        for unit, wanted, *others in (
-            ("AU01", "surprise", "neutral", "anger", "disgust"),
-            ("AU02", "surprise", "neutral", "anger", "disgust"),
-            ("AU04", "anger", "neutral", "surprise", "happy"),
-        ):
-            kept = np.isin(posed, [wanted, *others])
-            scores = np.array([face.scores[unit] for face in faces])[kept]
-            report.figure(f"Stirling, {title}: {unit} AUC", auc(scores, posed[kept] == wanted))
-        if not with_neutral:
-            for unit in faces[0].present:
-                present = np.array([face.present[unit] for face in faces])[posed == "neutral"]
-                report.figure(f"Stirling, neutral faces: share with {unit}", present.mean())
 
 
 def events(data: Path, report: Report) -> None:
@@ -127,7 +83,6 @@ def awkward(data: Path, report: Report) -> None:
         found = facsfast.analyze(folder / name)
         different = list(found.events["au"]) != list(reference.events["au"])
         report.figure(f"{name}: has other events", different, most=0)
-        # The reference has no action in it, so scores at equal times are the sharper check.
         same_time = np.abs(
             found.frames["timestamp"][:, None] - reference.frames["timestamp"]
         ).argmin(1)
@@ -137,6 +92,6 @@ def awkward(data: Path, report: Report) -> None:
 
 if __name__ == "__main__":
     results = Report()
-    for measure in (smiles, posed_brows, events, pose_in_video, pan, awkward):
+    for measure in (events, pose_in_video, pan, awkward):
         measure(data_folder(), results)
     results.finish()

@@ -1,24 +1,23 @@
-"""Blink events on people left out of training: the whole recipe is rerun for each fold."""
+"""Blink events against the listed closures. left_out.py runs it."""
 
 from collections import Counter
 from pathlib import Path
 
 import av
-from report import Report, data_folder
+import numpy as np
+from report import Report
 
 import facsfast
 from facsfast.tables import event_columns
-from facsfast.training.recipe import Material, gather, train
 from facsfast.training.sources import clips, read_rows
 
-FOLDS = 4
 EXCESS = 10  # frames by which an event may outlast its closure
 SLACK = 2  # frames by which a listed apex may lie outside an event
 
 
-def count_matches(events: dict, listed: list[dict[str, str]]) -> Counter[str]:
-    """Matches one event to one closure. A doubtful closure counts neither way."""
-    blinks = events["au"] == "AU45"
+def count_matches(events: dict, listed: list[dict[str, str]], title: str) -> Counter[str]:
+    """Matches one event of AU45 or AU43 to one closure. A doubtful closure counts neither way."""
+    blinks = np.isin(events["au"], ["AU43", "AU45"])
     unmatched = list(
         zip(events["onset_frame"][blinks], events["offset_frame"][blinks], strict=True)
     )
@@ -35,9 +34,9 @@ def count_matches(events: dict, listed: list[dict[str, str]]) -> Counter[str]:
         if row["kind"] != "partial":
             counts["found" if near else "missed"] += 1
             if not near:
-                print(f"  missed: {row['kind']} at frame {row['apex_frame']} of {row['file']}")
+                print(f"  missed: {row['kind']} at frame {row['apex_frame']} of {title}")
     for first, last in unmatched:
-        print(f"  extra: frames {first}-{last}")
+        print(f"  extra: frames {first}-{last} of {title}")
     return counts + Counter(extra=len(unmatched))
 
 
@@ -49,26 +48,20 @@ def streamed_events(path: Path, model: facsfast.Model) -> dict:
     return event_columns(analyzer.take_events(finish=True))
 
 
-def measure(data: Path, material: Material, report: Report) -> None:
-    listed, videos = read_rows(data / "blinks.csv"), list(clips(data))
-    people = sorted({video.person for video in videos})
+def measure(data: Path, models: dict[str, facsfast.Model], report: Report) -> None:
+    """`models` has, for each person, one that did not learn from them."""
+    listed = read_rows(data / "blinks.csv")
     offline, streaming = Counter[str](), Counter[str]()
-    for fold in range(FOLDS):
-        left_out = people[fold::FOLDS]
-        model = train(material, left_out)
-        for video in (video for video in videos if video.person in left_out):
-            own = [row for row in listed if data / row["file"] == video.path]
-            print(f"{video.path.name}, analyze")
-            offline += count_matches(facsfast.analyze(video.path, model).events, own)
-            print(f"{video.path.name}, Analyzer")
-            streaming += count_matches(streamed_events(video.path, model), own)
-    for name, counts, target in (("analyze", offline, 0.95), ("Analyzer", streaming, None)):
+    for video in clips(data):
+        own, model = (
+            [row for row in listed if data / row["file"] == video.path],
+            models[video.person],
+        )
+        offline += count_matches(facsfast.analyze(video.path, model).events, own, video.path.name)
+        streaming += count_matches(
+            streamed_events(video.path, model), own, f"{video.path.name}, streamed"
+        )
+    for name, counts, target in (("analyze", offline, 0.98), ("Analyzer", streaming, None)):
         found, missed, extra = counts["found"], counts["missed"], counts["extra"]
         title = f"{name}: blink F1 ({found} found, {missed} missed, {extra} extra)"
         report.figure(title, 2 * found / (2 * found + missed + extra), least=target)
-
-
-if __name__ == "__main__":
-    results = Report()
-    measure(data_folder(), gather(data_folder()), results)
-    results.finish()

@@ -73,7 +73,7 @@ def _person(name: str, data: Path, folder: Path, person: int) -> list[dict[str, 
         apex = int(rng.integers(design.frames // 3 + 1, design.frames - 2 * (design.frames > 6)))
         script = list(_script(action, intensity, apex, design, rng))
         for frame, expression in enumerate(script, 1):
-            image = filming.apply(render(portrait, shapes, expression, style), rng)
+            image = filming.apply(render(portrait, expression, style, shapes), rng)
             Image.fromarray(image).save(clip / f"{frame}.jpg", quality=95)
         np.save(clip / "turns.npy", [expression.turn for expression in script])
         rows.append(
@@ -96,4 +96,5 @@ def _script(
         actions = {f"AU{au:02}": share * _STRENGTHS[intensity - 1] for au in action if au != 45}
         turn = (start + change * np.sin(np.pi * time / 1.2)).clip(-0.3, 0.3)
         lowered = glance * time
-        yield Expression(actions, max(closure * share, lowered), float(not closure), tuple(turn))
+        actions["AU45"] = max(closure * share, lowered)
+        yield Expression(actions, tuple(turn), gaze_drop=float(not closure))

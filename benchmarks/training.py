@@ -66,7 +66,7 @@ def large_stills(data: Path, folder: Path, report: Report) -> None:
 
 def many_frames(folder: Path, report: Report) -> None:
     """The demonstration clip, repeated: every frame is decoded, measured and cached."""
-    demo.write_clip(folder / "demo.mp4")
+    demo.write_clip(folder / "demo.mp4", demo.frames())
     times = np.arange(FRAMES_EACH) / demo.FRAME_RATE % demo.SECONDS
     blinks, raises = (
         sum(demo.pulse(times, *span) for span in spans) for spans in (demo.BLINKS, demo.BROW_RAISES)

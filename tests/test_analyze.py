@@ -161,7 +161,7 @@ def test_streaming_gives_the_events_as_they_end(demo_frames):
             assert event.offset_frame == index
             blinks += [(event.onset_s, event.offset_s)] * (event.au == "AU45")
     assert_within(blinks, demo.BLINKS)
-    assert [event.au for event in analyzer.take_events(finish=True)] == ["AU12"]
+    assert [event.au for event in analyzer.take_events(finish=True)] == ["AU12", "AU25"]
     assert analyzer.process(np.zeros((9, 9, 3), np.uint8), 11) == []
 
 
@@ -169,11 +169,25 @@ def test_a_still_is_scored_against_its_neutral_picture(demo_frames):
     resting, raised, blinking = (demo_frames[index] for index in (0, 58, 23))
     (face,) = facsfast.analyze_image(resting, neutral=resting)
     assert face.scores == dict.fromkeys(face.scores, 0)
-    for picture, units in ((raised, ["AU01", "AU02"]), (blinking, ["AU45"])):
+    for picture, units in ((raised, ["AU01", "AU02"]), (blinking, ["AU43", "AU45"])):
         (face,) = facsfast.analyze_image(picture, neutral=resting)
         assert [unit for unit, present in face.present.items() if present] == units
     with pytest.raises(ValueError, match="neutral shows no face"):
         facsfast.analyze_image(resting, neutral=0 * resting)
+
+
+def test_one_neutral_serves_files_streams_and_stills(demo_clip, demo_frames):
+    neutral = facsfast.measure_neutral(demo_clip, (1.2, 1.7))
+    events = facsfast.analyze(demo_clip, neutral=neutral).events
+    assert set(events["au"]) == {"AU01", "AU02", "AU45"}
+    np.testing.assert_equal(facsfast.analyze(demo_clip, neutral=(1.2, 1.7)).events, events)
+    (still,) = facsfast.analyze_image(demo_frames[58], neutral)
+    (streamed,) = facsfast.Analyzer(neutral=neutral).process(demo_frames[58], 0)
+    assert still.present == streamed.present == {u: u in ("AU01", "AU02") for u in still.present}
+    with pytest.raises(ValueError, match="another model"):
+        facsfast.Analyzer(facsfast.Model.shipped(8), neutral=neutral)
+    with pytest.raises(ValueError, match="needs its video"):
+        facsfast.Analyzer(neutral=(0, 1))
 
 
 def test_a_still_gives_every_face_the_largest_first(demo_frames):

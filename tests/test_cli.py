@@ -9,10 +9,12 @@ import pytest
 from videos import write_video
 
 import facsfast
-from facsfast.analysis import code_video
+from facsfast.cli import main
+from facsfast.coding import code_video
 from facsfast.tables import write_tables
 
 pytestmark = pytest.mark.whole_program
+TABLES = ("demo.csv", "demo.events.csv", "demo.blinks.csv")
 
 
 def command(*arguments):
@@ -29,21 +31,31 @@ def read(path):
 def test_the_tables_hold_what_analyze_returns(demo_clip, tmp_path):
     run = command(demo_clip, "-o", tmp_path / "new" / "folder", "--threads", "1")
     assert (run.returncode, run.stderr) == (0, "")
-    frames, events = (read(tmp_path / "new/folder" / n) for n in ("demo.csv", "demo.events.csv"))
+    frames, events, blinks = (read(tmp_path / "new/folder" / name) for name in TABLES)
+    units = [f"AU{n:02}" for n in (1, 2, 4, 5, 6, 7, 9, 10, 12, 14, 15, 17, 18, 20, 23, 24, 25, 26)]
+    sides = [f"AU{n:02}{side}" for n in (2, 12, 14, 45) for side in "LR"]
+    groups = ([*units, "AU43", "AU45"], sides)
     assert ",".join(frames) == (
         "frame,face_id,timestamp,confidence,success,pose_Tx,pose_Ty,pose_Tz,pose_Rx,pose_Ry,pose_Rz,"
-        "AU01_r,AU02_r,AU04_r,AU12_r,AU45_r,AU01_c,AU02_c,AU04_c,AU12_c,AU45_c"
-    )
+    ) + ",".join(f"{name}_{ending}" for names in groups for ending in "rc" for name in names)
     assert ",".join(events) == (
-        "face_id,au,side,onset_frame,apex_frame,offset_frame,onset_s,apex_s,offset_s,peak"
+        "face_id,au,side,onset_frame,apex_frame,offset_frame,onset_s,apex_s,offset_s,peak,duchenne"
     )
     result = facsfast.analyze(demo_clip)
-    for written, columns in ((frames, result.frames), (events, result.events)):
+    for written, columns in (
+        (frames, result.frames),
+        (events, result.events),
+        (blinks, result.blinks),
+    ):
         for name, column in columns.items():
             if column.dtype.kind == "U":
                 assert written[name] == column.tolist()
             else:
-                np.testing.assert_allclose(np.array(written[name], float), column, atol=0.0051)
+                assert "nan" not in written[name]
+                cells = np.array([cell or "nan" for cell in written[name]], float)
+                np.testing.assert_allclose(cells, column, atol=0.0051)
+    assert [bool(cell) for cell in events["duchenne"]] == [au == "AU12" for au in events["au"]]
+    assert (blinks["blinks"], blinks["per_minute"]) == (["4"], ["24.10"])
 
 
 def test_a_clip_with_no_face_has_a_row_for_each_frame(tmp_path, monkeypatch):
@@ -51,8 +63,9 @@ def test_a_clip_with_no_face_has_a_row_for_each_frame(tmp_path, monkeypatch):
     clip = write_video(tmp_path / "wall: é 50%d.mp4", [np.full((64, 64, 3), 99, np.uint8)] * 3)
     assert command(clip, "-o", tmp_path).returncode == 0
     lines = clip.with_suffix(".csv").read_text().splitlines()
-    assert lines[1:] == [f"{n + 1},0,{n / 25:.6f},0.000,0" + "," * 16 for n in range(3)]
+    assert lines[1:] == [f"{n + 1},0,{n / 25:.6f},0.000,0" + "," * 62 for n in range(3)]
     assert read(clip.with_suffix(".events.csv"))["au"] == []
+    assert read(clip.with_suffix(".blinks.csv"))["blinks"] == []
 
 
 def test_each_bad_file_gets_one_line_and_no_table_and_the_rest_are_done(demo_clip, tmp_path):
@@ -81,7 +94,7 @@ def test_each_bad_file_gets_one_line_and_no_table_and_the_rest_are_done(demo_cli
     for line, (name, cause) in zip(run.stderr.splitlines(), causes.items(), strict=True):
         assert line.startswith(f"facsfast: {tmp_path / name}: ")
         assert cause in line.split(": ", 2)[2]
-    assert sorted(p.name for p in (tmp_path / "out").iterdir()) == ["demo.csv", "demo.events.csv"]
+    assert sorted(p.name for p in (tmp_path / "out").iterdir()) == sorted(TABLES)
 
 
 @pytest.mark.parametrize(
@@ -102,6 +115,36 @@ def test_bad_options_stop_before_any_work(tmp_path, arguments, message):
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.parametrize("neutral", ["0-0.6", "0:00-0:00.6", " 0s - .6s", "{}@0-0.6", "{}"])
+def test_a_neutral_span_makes_the_held_smile_the_resting_face(demo_clip, tmp_path, neutral):
+    assert (
+        main(
+            ["analyze", str(demo_clip), "-o", str(tmp_path), "--neutral", neutral.format(demo_clip)]
+        )
+        == 0
+    )
+    assert set(read(tmp_path / "demo.events.csv")["au"]) == {"AU01", "AU02", "AU45"}
+
+
+@pytest.mark.parametrize(
+    ("neutral", "message"),
+    [
+        ("3-2", "must end after it starts"),
+        ("0,5-2,5", "write a span like"),
+        ("2", "write a span like"),
+        ("a.mp4@2", "write a span like"),
+        ("20-30", "no frame from 20 to 30 s"),
+        ("missing.jpg", "No such file"),
+        ("missing.mp4@0-1", "No such file"),
+    ],
+)
+def test_a_neutral_that_cannot_be_used_is_named(demo_clip, tmp_path, neutral, message):
+    run = command(demo_clip, "-o", tmp_path, "--neutral", neutral)
+    assert run.returncode
+    assert message in run.stderr.splitlines()[-1]
+    assert not list(tmp_path.iterdir())
+
+
 def test_an_interruption_keeps_the_earlier_table(demo_clip, tmp_path):
     def interrupted():
         yield from code_video(demo_clip, facsfast.Model.shipped())
@@ -109,7 +152,7 @@ def test_an_interruption_keeps_the_earlier_table(demo_clip, tmp_path):
 
     (tmp_path / "demo.csv").write_text("earlier")
     with pytest.raises(KeyboardInterrupt):
-        write_tables(interrupted(), facsfast.Model.shipped().units, tmp_path, "demo")
+        write_tables(interrupted(), facsfast.Model.shipped(), tmp_path, "demo")
     assert {p.name: p.read_text() for p in tmp_path.iterdir()} == {"demo.csv": "earlier"}
 
 

@@ -4,20 +4,34 @@ import numpy as np
 import pytest
 
 import facsfast
+from facsfast.blinks import BlinkTally
 from facsfast.synthesis.expression import pulse
 
 MODEL = facsfast.Model.shipped()
+UNITS = len(MODEL.units)
+LEVELS = UNITS + len(MODEL.sided)
 
 
-def code(unit, levels, times, look_ahead=True, **options):
-    """Runs one unit at the given levels, with the others at rest."""
-    table = np.zeros((len(times), len(MODEL.units)))
-    table[:, MODEL.units.index(unit)] = levels
+def code(unit, levels, times, look_ahead=True, lean=0, others=None, **options):
+    """Runs one unit at the given levels, with the rest at `others` or at rest."""
+    table = np.zeros((len(times), LEVELS))
+    for name, values in {unit: levels, **(others or {})}.items():
+        table[:, MODEL.units.index(name)] = values
+    if unit in MODEL.sided:
+        table[:, UNITS + MODEL.sided.index(unit)] = lean
     table[np.isnan(levels)] = np.nan
-    gain, offset = ([MODEL.arrays[f"{u}/{k}"] for u in MODEL.units] for k in ("gain", "offset"))
+    table[:, :UNITS] -= [MODEL.arrays[f"{name}/offset"] for name in MODEL.units]
     pipeline = facsfast.Pipeline(MODEL, look_ahead=look_ahead, **options)
-    pipeline.push_margins((table - offset) / gain, times)
+    pipeline.push_margins(
+        table / [MODEL.arrays[f"{n}/gain"] for n in MODEL.units + MODEL.sided], times
+    )
     return pipeline.take(finish=True)
+
+
+def closing(levels, times, look_ahead=True):
+    """The lids' two units, which see the same margin."""
+    shut = {"AU43": levels / MODEL.arrays["AU45/still_score"]}
+    return code("AU45", levels, times, look_ahead, others=shut)
 
 
 @pytest.mark.parametrize("rate", [15, 25, 60, 240])
@@ -33,12 +47,80 @@ def test_blinks_are_found_at_any_frame_rate(rate, look_ahead):
         assert event.apex_s == pytest.approx(start + 0.12, abs=0.06)
 
 
-def test_a_drop_of_the_gaze_is_no_blink_but_shut_eyes_are_reported():
+@pytest.mark.parametrize("rate", [15, 25, 240])
+@pytest.mark.parametrize("look_ahead", [True, False])
+def test_a_blink_a_closure_and_a_drop_of_the_gaze_are_told_apart(rate, look_ahead):
+    times = np.arange(10 * rate) / rate
+    for seconds, level, units in (
+        (0.3, 3, ["AU45"]),
+        (0.7, 3, ["AU43"]),
+        (3, 3, ["AU43"]),
+        (3, 1, []),
+    ):
+        during = (times > 3) & (times < 3 + seconds)
+        events = closing(np.where(during, level, -0.3), times, look_ahead).events
+        assert [event.au for event in events] == units
+        for event in events:
+            waited = 0.5 * (event.au == "AU43" and not look_ahead)
+            assert (event.onset_s, event.offset_s) == pytest.approx(
+                (3 + waited, 3 + seconds), abs=0.11
+            )
+
+
+def test_in_a_still_lowered_lids_are_no_blink_and_shut_ones_are_both_units():
+    assert closing(np.array([1.3]), [0], look_ahead=False).events == []
+    assert [e.au for e in closing(np.array([3.0]), [0], look_ahead=False).events] == [
+        "AU43",
+        "AU45",
+    ]
+
+
+@pytest.mark.parametrize("unit", MODEL.sided)
+@pytest.mark.parametrize("look_ahead", [True, False])
+@pytest.mark.parametrize(("lean", "side"), [(1, "left"), (-1, "right"), (0.1, "both")])
+def test_an_event_names_its_side_and_the_sides_columns_agree(unit, look_ahead, lean, side):
+    times = np.arange(200) / 25
+    curve = 3 * pulse(times, 3, 0.4 if unit == "AU45" else 2) / (1 + abs(lean))
+    noise = np.random.default_rng(0).normal(0, 0.05, (2, len(times)))
+    coded = code(unit, curve + noise[0], times, look_ahead, lean * curve + noise[1])
+    assert [(event.au, event.side) for event in coded.events] == [(unit, side)]
+    whole, left, right = (coded.present[:, MODEL.columns.index(unit + s)] for s in ("", "L", "R"))
+    assert (left.any(), right.any()) == (side != "right", side != "left")
+    np.testing.assert_array_equal(whole, np.maximum(left, right))
+
+
+@pytest.mark.parametrize(("cheeks_from", "duchenne"), [(3, True), (4.6, False), (99, False)])
+def test_a_smile_is_duchenne_if_the_cheeks_are_up_at_its_apex(cheeks_from, duchenne):
+    times = np.arange(200) / 25
+    smile = 3 * np.exp(-(((times - 4) / 0.8) ** 2))
+    events = code("AU12", smile, times, others={"AU06": 3 * pulse(times, cheeks_from, 2)}).events
+    assert {e.au: e.duchenne for e in events}.items() >= {("AU12", duchenne)}
+    assert all(event.duchenne is None for event in events if event.au != "AU12")
+
+
+def test_a_long_smile_does_not_make_the_resting_lips_a_pucker():
     times = np.arange(250) / 25
-    during = (times > 3) & (times < 6)
-    assert code("AU45", np.where(during, 1.0, -0.5), times).events == []
-    (event,) = code("AU45", np.where(during, 3.0, -0.5), times).events
-    assert (event.onset_s, event.offset_s) == pytest.approx((3, 6), abs=0.1)
+    smiling = times > 2
+    events = code("AU12", 4.0 * smiling, times, others={"AU18": -4.0 * smiling}).events
+    assert [event.au for event in events] == ["AU12"]
+
+
+def test_the_blink_rate_counts_both_eyes_and_the_time_that_they_were_seen():
+    times = np.arange(1501) / 25
+    blinks = sum(3.0 * ((times > start) & (times < start + 0.21)) for start in (2, 10, 20))
+    wink = 1.5 * ((times > 25) & (times < 25.3))
+    tally = BlinkTally(MODEL)
+    tally.add(code("AU45", np.where(times > 30, np.nan, blinks + wink), times, lean=wink))
+    assert {name: column.item() for name, column in tally.columns().items()} == pytest.approx(
+        {
+            "face_id": 0,
+            "seconds_seen": 30,
+            "blinks": 3,
+            "per_minute": 6,
+            "mean_duration_s": 0.2,
+            "median_duration_s": 0.2,
+        }
+    )
 
 
 def test_a_video_may_start_in_mid_expression():
@@ -57,7 +139,7 @@ def test_an_expression_held_throughout_is_reported_and_a_resting_face_is_not(loo
 
 def test_a_neutral_picture_replaces_adaptation():
     times = np.arange(50) / 25
-    coded = code("AU04", np.full(50, 0.3), times, neutral_levels=[0, 0, -1.7, 0, 0])
+    coded = code("AU04", np.full(50, 0.3), times, neutral_levels=-1.7 * np.eye(LEVELS)[2])
     np.testing.assert_allclose(coded.scores[:, 2], 2, atol=1e-5)
     assert [event.au for event in coded.events] == ["AU04"]
 
@@ -69,7 +151,8 @@ def test_presence_intensity_and_events_never_disagree(seed):
     times = np.cumsum(rng.choice([0, 0.004, 0.04, 0.5], count, p=[0.02, 0.2, 0.76, 0.02]))
     levels = np.convolve(rng.normal(0, 0.5, count), np.ones(8), "same")
     levels[rng.random(count) < 0.01] = np.nan
-    coded = code(unit, levels, times, look_ahead=seed % 2 == 0)
+    # A stream takes back the event of a blink that turns out to be a closure.
+    coded = code(unit, levels, times, look_ahead=seed % 2 == 0 or unit == "AU45")
     assert coded.frames.tolist() == list(range(1, count + 1))
     assert (coded.success == ~np.isnan(levels)).all()
     assert np.isnan(coded.intensity[~coded.success]).all()
@@ -90,7 +173,7 @@ def test_presence_intensity_and_events_never_disagree(seed):
 
 def test_taking_rows_early_changes_nothing_and_the_delay_is_bounded():
     rng = np.random.default_rng(0)
-    margins, times = rng.normal(-1, 1, (4000, 5)), np.arange(4000) / 25
+    margins, times = rng.normal(-1, 1, (4000, LEVELS)), np.arange(4000) / 25
     whole, stepwise = (facsfast.Pipeline(MODEL, look_ahead=True) for _ in range(2))
     whole.push_margins(margins, times)
     runs = []
@@ -121,7 +204,7 @@ def test_a_break_in_time_ends_events_and_releases_held_frames(restart):
     events = code("AU12", np.full(100, 3.0), times).events
     assert [(event.onset_frame, event.offset_frame) for event in events] == [(1, 50), (51, 100)]
     pipeline = facsfast.Pipeline(MODEL, look_ahead=True)
-    pipeline.push_margins(np.zeros((100, 5)), times)
+    pipeline.push_margins(np.zeros((100, LEVELS)), times)
     assert len(pipeline.take().frames) == 50
 
 

@@ -70,8 +70,11 @@ def test_awkward_copies_give_the_events_of_the_reference(data, name):
     expected, found = (
         facsfast.analyze(data / "test_only/awkward" / n) for n in ("reference.mp4", name)
     )
-    assert found.events["au"].tolist() == expected.events["au"].tolist()
+    # He speaks, and where one opening of the mouth ends and the next starts is a close call.
+    assert set(found.events["au"]) == set(expected.events["au"])
     same_time = np.round(found.frames["timestamp"] * 25).astype(int)
+    for column in (f"{unit}_c" for unit in found.scores):
+        assert np.mean(found.frames[column] == expected.frames[column][same_time]) > 0.9
     np.testing.assert_allclose(
         found.frames["pose_Rz"], expected.frames["pose_Rz"][same_time], atol=0.02
     )

@@ -5,10 +5,12 @@ from typing import TYPE_CHECKING
 
 from facsfast.analysis import Result, analyze
 from facsfast.analyzer import Analyzer, Face, analyze_image
+from facsfast.factor_analyser import FactorAnalyser
 from facsfast.gabor import GaborBank
 from facsfast.head import Head, fit_head
 from facsfast.hmm import GaussianMixtureHMM
 from facsfast.model import Model
+from facsfast.neutral import NeutralFace, measure_neutral
 from facsfast.pipeline import Event, Pipeline
 from facsfast.pose import ParticleFilter, Pose, orthogonal_iteration
 from facsfast.rbf import Rbf
@@ -30,6 +32,8 @@ if TYPE_CHECKING:
     from facsfast.evaluation.evaluate import evaluate as evaluate
     from facsfast.learning.train import train as train
     from facsfast.methods.method import Method as Method
+    from facsfast.synthesis.augment import augment as augment
+    from facsfast.synthesis.synthesiser import Synthesiser as Synthesiser
 
 __version__ = "0.1.0"
 
@@ -38,6 +42,8 @@ _LAZY = {
     "Evaluation": "evaluation.evaluate",
     "ManifestWarning": "corpus.checks",
     "Method": "methods.method",
+    "Synthesiser": "synthesis.synthesiser",
+    "augment": "synthesis.augment",
     "convert": "corpus.converters",
     "evaluate": "evaluation.evaluate",
     "study": "comparisons.study",
@@ -49,11 +55,13 @@ __all__ = [
     "Crop",
     "Event",
     "Face",
+    "FactorAnalyser",
     "FrontalWarp",
     "GaborBank",
     "GaussianMixtureHMM",
     "Head",
     "Model",
+    "NeutralFace",
     "ParticleFilter",
     "Pipeline",
     "Pose",
@@ -67,6 +75,7 @@ __all__ = [
     "fit_head",
     "get_instruction_set",
     "get_num_threads",
+    "measure_neutral",
     "normalize",
     "orthogonal_iteration",
     "remap",

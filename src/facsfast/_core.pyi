@@ -9,6 +9,7 @@ import numpy.typing
 __all__: list[str] = [
     "FEW_SVM_SAMPLES",
     "ColourCropper",
+    "FactorAnalyser",
     "FeatureExtractor",
     "FrontalWarp",
     "GaborBank",
@@ -171,6 +172,12 @@ class FrontalWarp:
         points_2d: typing.Any,
         out: typing.Any,
     ) -> tuple[numpy.typing.NDArray[numpy.float32], numpy.typing.NDArray[numpy.bool]]: ...
+
+class FactorAnalyser:
+    def __init__(self, mean: typing.Any, loadings: typing.Any, variances: typing.Any) -> None: ...
+    def complete(
+        self, values: typing.Any, hidden: typing.Any
+    ) -> numpy.typing.NDArray[numpy.float32]: ...
 
 class LandmarkFlow:
     def __init__(
@@ -341,16 +348,17 @@ class HmmFilter:
         out: typing.Any,
     ) -> numpy.typing.NDArray[numpy.float64]: ...
 
-class Model:
-    def __init__(self, file: bytes) -> None: ...
-
 class FeatureExtractor:
     def __init__(self, file: bytes) -> None: ...
     def extract(
-        self, image: typing.Any, landmarks: typing.Any, out: typing.Any
+        self, image: typing.Any, landmarks: typing.Any, mask: typing.Any, out: typing.Any
     ) -> numpy.typing.NDArray[numpy.float32] | None: ...
-    def frontal_face(self) -> numpy.typing.NDArray[numpy.float32]: ...
+    def frontal_face(self, normalized: bool) -> numpy.typing.NDArray[numpy.float32]: ...
+    def hidden_shares(self) -> list[float]: ...
     def reset(self) -> None: ...
+
+class Model:
+    def __init__(self, file: bytes) -> None: ...
 
 class Pipeline:
     def __init__(
@@ -363,18 +371,14 @@ class Pipeline:
         landmarks: typing.Any,
         timestamp: typing.SupportsFloat | typing.SupportsIndex,
         confidence: typing.SupportsFloat | typing.SupportsIndex,
+        mask: typing.Any,
     ) -> None: ...
     def push_margins(
         self, margins: typing.Any, timestamps: typing.Any, new_person: bool
     ) -> None: ...
     def take(
         self, finish: bool
-    ) -> tuple[
-        numpy.typing.NDArray[numpy.float64],
-        numpy.typing.NDArray[numpy.float64],
-        numpy.typing.NDArray[numpy.float64],
-        numpy.typing.NDArray[numpy.float64],
-    ]: ...
+    ) -> typing.Annotated[list[numpy.typing.NDArray[numpy.float64]], "FixedSize(5)"]: ...
 
 def align_2d(
     image: typing.Any,

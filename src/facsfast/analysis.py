@@ -1,29 +1,30 @@
 """From a video file to its frame table and event table."""
 
 import os
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from facsfast.analyzer import Neutral, levels_at_rest
-from facsfast.model import Model, ModelSource, as_model
-from facsfast.pipeline import Coded, Pipeline
-from facsfast.runtime import get_num_threads
+from facsfast.blinks import BlinkTally
+from facsfast.coding import code_video
+from facsfast.model import ModelSource, as_model
+from facsfast.neutral import Neutral, is_span, levels_at_rest, measure_neutral
 from facsfast.tables import Columns, event_columns, frame_columns
-
-_FRAMES_PER_RUN = 256
 
 
 @dataclass(frozen=True)
 class Result:
     frames: Columns
-    """Column name to array, a row for each frame. With no face, measurements are NaN."""
+    """Column name to array, a row for each frame. What could not be seen is NaN."""
     events: Columns
     """Column name to array, a row for each event, in order of onset."""
     scores: dict[str, NDArray[np.float64]]
     """Each unit's continuous score in each frame; 1 is the threshold of presence."""
+    side_scores: dict[str, NDArray[np.float64]]
+    """The same for each side that is told apart, under names like ``AU12L``."""
+    blinks: Columns
+    """Column name to array, a row for each face: its blinks' rate and duration."""
 
 
 def analyze(
@@ -40,8 +41,9 @@ def analyze(
     ----------
     model : Model or path, optional
         The shipped model by default.
-    neutral : picture or path, optional
-        The person at rest. Without it, their resting face is estimated from the video.
+    neutral : picture, path, (start, end) or NeutralFace, optional
+        The person at rest; a pair is seconds of this video. Without it, their resting face is
+        estimated from the video.
     camera_matrix : (3, 3) array, optional
         For the upright frame. Without it, rotation is relative to the line of sight.
     progress : bool
@@ -55,49 +57,24 @@ def analyze(
         If it is empty, damaged or not a video.
     """
     model = as_model(model)
+    if is_span(neutral):
+        neutral = measure_neutral(path, neutral, model=model, camera_matrix=camera_matrix)
     levels = levels_at_rest(model, neutral, camera_matrix)
     runs = list(
         code_video(
             path, model, neutral_levels=levels, camera_matrix=camera_matrix, progress=progress
         )
     )
-    parts = [frame_columns(run, model.units) for run in runs]
-    scores = np.concatenate([run.scores for run in runs])
+    parts = [frame_columns(run, model) for run in runs]
+    table = np.concatenate([run.scores for run in runs])
+    scores = dict(zip(model.columns, table.T.copy(), strict=True))
+    blinks = BlinkTally(model)
+    for run in runs:
+        blinks.add(run)
     return Result(
         {name: np.concatenate([part[name] for part in parts]) for name in parts[0]},
         event_columns(event for run in runs for event in run.events),
-        dict(zip(model.units, scores.T.copy(), strict=True)),
+        {unit: scores.pop(unit) for unit in model.units},
+        scores,
+        blinks.columns(),
     )
-
-
-def code_video(
-    path: str | os.PathLike[str],
-    model: Model,
-    *,
-    neutral_levels: ArrayLike | None = None,
-    camera_matrix: ArrayLike | None = None,
-    progress: bool = False,
-) -> Iterator[Coded]:
-    """`analyze` as a stream of runs of frames, in constant memory."""
-    from facsfast.video.decoding import Video
-    from facsfast.video.progress import progress_bar
-    from facsfast.video.tracking import FaceTracker
-
-    pipeline = Pipeline(
-        model, look_ahead=True, camera_matrix=camera_matrix, neutral_levels=neutral_levels
-    )
-    with Video(path, get_num_threads()) as video:
-        tracker = FaceTracker()
-        for count, (picture, time, intact) in enumerate(
-            progress_bar(video) if progress else video, 1
-        ):
-            face = tracker.follow(picture, time) if intact else None
-            if face is None:
-                pipeline.push(picture.image, None, time, 0.0)
-            else:
-                pipeline.push(
-                    picture.image, model.select_landmarks(face.points), time, face.confidence
-                )
-            if count % _FRAMES_PER_RUN == 0:
-                yield pipeline.take()
-    yield pipeline.take(finish=True)

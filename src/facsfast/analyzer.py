@@ -1,30 +1,40 @@
 """Action units of a live stream of frames, and of still pictures."""
 
 import math
-import os
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from facsfast.coding import code_still
 from facsfast.model import Model, ModelSource, as_model
+from facsfast.neutral import Neutral, levels_at_rest
 from facsfast.pipeline import Coded, Event, Pipeline
 from facsfast.pose import Pose
 
 if TYPE_CHECKING:
     from facsfast.video.landmarks import Landmarks
 
-Neutral = ArrayLike | os.PathLike[str] | None
-
 _LEAP_SECONDS = 4  # a frame at 240 Hz lasts as many milliseconds
 _PATIENCE = 10  # frames in a row
 
 
 @dataclass(frozen=True, slots=True)
+class Side:
+    """One side of a face, for the units whose sides are told apart. The fields are as `Face`'s."""
+
+    scores: dict[str, float]
+    present: dict[str, bool]
+    intensity: dict[str, float]
+
+
+@dataclass(frozen=True, slots=True)
 class Face:
-    """One face in one picture. The dictionaries' keys are like ``AU01``."""
+    """One face in one picture. The dictionaries' keys are like ``AU01``.
+
+    A unit whose part of the face is hidden has NaN for its score and intensity, and is not present.
+    """
 
     face_id: int
     confidence: float
@@ -36,6 +46,9 @@ class Face:
     present: dict[str, bool]
     intensity: dict[str, float]
     """1 to 5 when present, and below 1 when not."""
+    left: Side
+    """The subject's own."""
+    right: Side
 
 
 class Analyzer:
@@ -47,7 +60,7 @@ class Analyzer:
     ----------
     model : Model or path, optional
         The shipped model by default.
-    neutral : picture or path, optional
+    neutral : picture, path or NeutralFace, optional
         The person at rest. Without it, the analyzer adapts to whoever it sees.
     camera_matrix : (3, 3) array, optional
         Without it, rotation is relative to the line of sight.
@@ -71,16 +84,19 @@ class Analyzer:
         self._events: list[Event] = []
         self._last_time, self._leaps = math.nan, 0
 
-    def process(self, rgb: ArrayLike, timestamp: float) -> list[Face]:
+    def process(
+        self, rgb: ArrayLike, timestamp: float, mask: ArrayLike | None = None
+    ) -> list[Face]:
         """The face in the next frame, or an empty list. `timestamp` is in seconds.
 
-        `rgb` is (rows, columns, 3), RGBA or grey, as uint8, or floats in 0-1 or 0-255.
+        `rgb` is (rows, columns, 3), RGBA or grey, as uint8, or floats in 0-1 or 0-255. `mask`
+        is (rows, columns), and true where something covers the picture.
         """
         self._check_clock(timestamp)
         picture = self._as_picture(rgb)
         found = self._tracker.follow(picture, timestamp)
         points = self.model.select_landmarks(found.points) if found else None
-        self._pipeline.push(picture.image, points, timestamp)
+        self._pipeline.push(picture.image, points, timestamp, mask=mask)
         coded = self._pipeline.take()
         self._events += coded.events
         return [_face(0, found, coded, self.model)] if found and coded.success[0] else []
@@ -107,61 +123,29 @@ def analyze_image(
     *,
     model: ModelSource = None,
     camera_matrix: ArrayLike | None = None,
+    mask: ArrayLike | None = None,
 ) -> list[Face]:
     """Every face in a still, the largest first.
 
     `rgb` is (rows, columns, 3), RGBA or grey, as uint8, or floats in 0-1 or 0-255. `neutral` is a
-    picture of the largest face's owner at rest, which makes subtle actions measurable.
+    picture of the largest face's owner at rest, which makes subtle actions measurable. `mask` is
+    (rows, columns), and true where something covers the picture.
     """
     model = as_model(model)
     levels = levels_at_rest(model, neutral, camera_matrix)
-    coded = _code_still(model, rgb, "rgb", camera_matrix, levels)
+    coded = code_still(model, rgb, neutral_levels=levels, camera_matrix=camera_matrix, mask=mask)
     return [_face(index, *pair, model) for index, pair in enumerate(coded)]
 
 
-def _code_still(
-    model: Model,
-    rgb: ArrayLike,
-    name: str,
-    camera_matrix: ArrayLike | None,
-    neutral_levels: ArrayLike | None = None,
-) -> list[tuple["Landmarks", Coded]]:
-    from facsfast.video.landmarks import landmark_finder
-    from facsfast.video.picture import Picture
-
-    picture = Picture.from_array(rgb, name)
-    faces: list[tuple[Landmarks, Coded]] = []
-    for found in landmark_finder().find(picture):
-        levels = None if faces else neutral_levels
-        pipeline = Pipeline(model, camera_matrix=camera_matrix, neutral_levels=levels)
-        pipeline.push(picture.image, model.select_landmarks(found.points), 0.0)
-        coded = pipeline.take()
-        if coded.success[0]:
-            faces.append((found, coded))
-    return faces
-
-
-def levels_at_rest(
-    model: Model, neutral: Neutral, camera_matrix: ArrayLike | None = None
-) -> ArrayLike | None:
-    """`Pipeline`'s ``neutral_levels``, from a picture or its path."""
-    if neutral is None:
-        return None
-    if isinstance(neutral, str | os.PathLike):
-        from facsfast.video.stills import read_picture
-
-        neutral = read_picture(Path(neutral)).image
-    faces = _code_still(model, neutral, "neutral", camera_matrix)
-    if not faces:
-        raise ValueError("neutral shows no face")
-    levels: NDArray[np.float64] = faces[0][1].levels[0]
-    return levels
-
-
 def _face(face_id: int, found: "Landmarks", coded: Coded, model: Model) -> Face:
-    scores, present, intensity = (
-        dict(zip(model.units, values[0].tolist(), strict=True))
-        for values in (coded.scores, coded.present > 0, coded.intensity)
+    rows = [values[0].tolist() for values in (coded.scores, coded.present > 0, coded.intensity)]
+    first = len(model.units)
+    scores, present, intensity = (dict(zip(model.units, row, strict=False)) for row in rows)
+    left, right = (
+        Side(*(dict(zip(model.sided, row[start::2], strict=True)) for row in rows))
+        for start in (first, first + 1)
     )
     pose = Pose(coded.poses[0])
-    return Face(face_id, found.confidence, pose, found.points, scores, present, intensity)
+    return Face(
+        face_id, found.confidence, pose, found.points, scores, present, intensity, left, right
+    )

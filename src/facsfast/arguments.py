@@ -1,10 +1,15 @@
 """The arguments of the ``facsfast`` command."""
 
 import argparse
+import os
+import re
 from pathlib import Path
 
 from facsfast import __version__
 from facsfast.methods.method import CHOICES
+
+_TIME = r"\s*((?:\d+:){0,2}(?:\d+\.?\d*|\.\d+))\s*s?\s*"
+_NEUTRAL_SPAN = re.compile(rf"(?:(.+)@)?{_TIME}[-\N{{EN DASH}}]{_TIME}")
 
 
 def parser() -> argparse.ArgumentParser:
@@ -23,13 +28,18 @@ def parser() -> argparse.ArgumentParser:
     analyze = command(
         "analyze",
         "code the main face in videos",
-        "Writes DIR/<stem>.csv, a row a frame, and DIR/<stem>.events.csv.",
+        "Writes DIR/<stem>.csv, a row a frame, <stem>.events.csv and <stem>.blinks.csv.",
         "DIR",
     )
     analyze.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help="a video file")
     analyze.add_argument("--model", type=Path, metavar="FILE", help="default: the shipped model")
     analyze.add_argument(
-        "--neutral", type=Path, metavar="PICTURE", help="the person at rest, in every input"
+        "--neutral",
+        type=_neutral,
+        default=(None, None),
+        metavar="WHERE",
+        help="the person at rest: a picture or video, such as rest.jpg; seconds of each input, "
+        "such as 0-2.5 or 1:05-1:08; or seconds of one video for all, such as first.mp4@0-2.5",
     )
 
     train = command(
@@ -52,6 +62,16 @@ def parser() -> argparse.ArgumentParser:
     for own in (evaluate, study):
         own.add_argument("--folds", type=int, metavar="N", help="default: leave one subject out")
     _add_method(evaluate)
+
+    augment = command(
+        "augment",
+        "render coded expressions on your own photographs",
+        "Writes pictures and DIR/manifest.csv, which train takes.",
+        "DIR",
+    )
+    augment.add_argument("inputs", nargs="+", type=Path, metavar="PICTURE", help="a face at rest")
+    augment.add_argument("--count", type=int, default=50, metavar="N", help="each; default: 50")
+    augment.add_argument("--seed", type=int, default=0, metavar="N")
 
     convert = command(
         "convert", "make a manifest from a coded data set", "Writes a manifest.", "MANIFEST"
@@ -104,6 +124,21 @@ def _add_method(command: argparse.ArgumentParser) -> None:
     group.add_argument("--mixtures", type=_counts, metavar="LIST", help="default: 1,3")
     for name, meaning in (("difference", "subtract no neutral"), ("derivatives", "for HMMs")):
         group.add_argument(f"--no-{name}", dest=name, action="store_false", help=meaning)
+
+
+def _neutral(text: str) -> tuple[Path | None, tuple[float, float] | None]:
+    found = _NEUTRAL_SPAN.fullmatch(text)
+    if os.path.exists(text) or (not found and re.search(r"[^\d\s:.,s-]", text.split("@")[-1])):
+        return Path(text), None
+    if not found:
+        raise argparse.ArgumentTypeError(f"write a span like 0-2.5 or 1:05-1:08, not {text!r}")
+    start, end = (
+        sum(float(part) * 60**place for place, part in enumerate(reversed(time.split(":"))))
+        for time in found.groups()[1:]
+    )
+    if start >= end:
+        raise argparse.ArgumentTypeError(f"the span {text!r} must end after it starts")
+    return Path(found[1]) if found[1] else None, (start, end)
 
 
 def _span(text: str) -> tuple[float, float]:

@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import Any
 
 import facsfast
-from facsfast.analysis import code_video
-from facsfast.analyzer import levels_at_rest
 from facsfast.arguments import parser
+from facsfast.coding import code_video
 from facsfast.files import make_folder
 from facsfast.methods.method import Method
 from facsfast.model import as_model
+from facsfast.neutral import measure_neutral
 from facsfast.tables import table_paths, write_tables
 
 _HEADLINES = ("accuracy", "threshold_accuracy", "agreement", "mean_auc", "mean_f1", "mean_event_f1")
@@ -45,19 +45,22 @@ def _analyze(options: argparse.Namespace) -> int:
     _refuse_shared_outputs(options.inputs, options.output)
     model = as_model(options.model)
     _hush_litert()
-    levels = levels_at_rest(model, options.neutral)
+    file, span = options.neutral
+    levels = measure_neutral(file, span, model=model).levels if file else None
     make_folder(options.output)
     status = 0
     for path in options.inputs:
         try:
+            if span and not file:
+                levels = measure_neutral(path, span, model=model).levels
             runs = code_video(path, model, neutral_levels=levels, progress=True)
-            count = write_tables(runs, model.units, options.output, path.stem)
+            count = write_tables(runs, model, options.output, path.stem)
         except _USER_ERRORS as error:
             _report(error, path)
             status = 1
         else:
-            frames, events = table_paths(options.output, path.stem)
-            print(f"{path}: wrote {frames} and {events} ({count} events)")
+            frames, events, blinks = table_paths(options.output, path.stem)
+            print(f"{path}: wrote {frames}, {events} ({count} events) and {blinks}")
     return status
 
 
@@ -111,11 +114,19 @@ def _convert(options: argparse.Namespace) -> int:
     return 0
 
 
+def _augment(options: argparse.Namespace) -> int:
+    _hush_litert()
+    path = facsfast.augment(options.inputs, options.output, count=options.count, seed=options.seed)
+    print(f"wrote {path} ({options.count * len(options.inputs):,} rows)")
+    return 0
+
+
 _COMMANDS = {
     "analyze": _analyze,
     "train": _train,
     "evaluate": _evaluate,
     "study": _study,
+    "augment": _augment,
     "convert": _convert,
 }
 

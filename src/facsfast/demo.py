@@ -4,7 +4,7 @@ The face is NASA's public-domain portrait of Eileen Collins, from scikit-image. 
 """
 
 import argparse
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import av
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from skimage.data import astronaut
 
 from facsfast.model import Model
-from facsfast.synthesis.expression import Expression, Style, pull, pulse, render
+from facsfast.synthesis.expression import Expression, Style, pulse, render
 from facsfast.synthesis.filming import to_bytes
 from facsfast.synthesis.portrait import SIDE, PortraitMaker
 from facsfast.video.landmarks import landmark_finder
@@ -25,8 +25,6 @@ BLINKS = [(0.8, 0.28), (3.6, 0.24), (6.0, 0.32), (9.2, 0.28)]
 BROW_RAISES = [(1.8, 1.2), (7.8, 1.0)]
 TURNS_LEFT, TURNS_RIGHT = [(4.1, 1.5)], [(5.8, 1.6)]
 TURN = 0.28  # radians
-
-_SHAPES = {"AU01": pull((14, -28), (22, 26), (0, -4.5)), "AU02": pull((42, -26), (20, 26), (0, -5))}
 
 
 def frames() -> Iterator[NDArray[np.uint8]]:
@@ -40,16 +38,16 @@ def frames() -> Iterator[NDArray[np.uint8]]:
     )
     for closure, brows, left, right in zip(*curves, strict=True):
         turn = (0, TURN * (left - right), 0)
-        expression = Expression({"AU01": brows, "AU02": brows}, closure, turn=turn)
-        yield to_bytes(render(portrait, _SHAPES, expression, Style()))
+        expression = Expression({"AU01": 0.8 * brows, "AU02": 0.8 * brows, "AU45": closure}, turn)
+        yield to_bytes(render(portrait, expression, Style()))
 
 
-def write_clip(path: Path) -> None:
+def write_clip(path: Path, pictures: Iterable[NDArray[np.uint8]]) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(path, "w") as container:
         stream = container.add_stream("h264", FRAME_RATE, {"crf": "18"})
         stream.cctx.width = stream.cctx.height = SIDE
-        for rgb in frames():
+        for rgb in pictures:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(rgb, format="rgb24")))
         container.mux(stream.encode(None))
 
@@ -58,7 +56,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser("python -m facsfast.demo", description=__doc__)
     parser.add_argument("clip", type=Path)
     clip = parser.parse_args().clip
-    write_clip(clip)
+    write_clip(clip, frames())
     for what, spans in (
         ("blinks (AU45)", BLINKS),
         ("brow raises (AU01, AU02)", BROW_RAISES),

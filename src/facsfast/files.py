@@ -1,4 +1,4 @@
-"""Writing files so that none is left half done, and none runs in a spreadsheet."""
+"""Kinds of file, and writing so that none is left half done or runs in a spreadsheet."""
 
 import errno
 import os
@@ -6,6 +6,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
+
+_PICTURES = {".bmp", ".jfif", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
+
+
+def is_picture(path: Path) -> bool:
+    return path.suffix.lower() in _PICTURES
 
 
 @contextmanager

@@ -13,13 +13,21 @@ from numpy.typing import NDArray
 from facsfast import _core
 from facsfast.head import Head
 from facsfast.hmm import PARAMETER_GROUPS, GaussianMixtureHMM
-from facsfast.layouts import from_mesh
+from facsfast.layouts import LAYOUTS, MESH, from_mesh
 from facsfast.model_file import read_arrays, to_bytes, write_arrays
 from facsfast.svm import Svm
 
 Arrays = Mapping[str, Any]
 
+_LONGEST_GAP = 12  # zeros within a run of weights; the core reads 16 at a time
+
+SHIPPED_LAYOUTS = (MESH, *sorted(LAYOUTS, reverse=True))
 SHIPPED_FILE = Path(__file__).parent / "models" / "shipped.facsfast"
+
+
+def layout_file(file: Path, landmarks: int) -> Path:
+    """Where a model's version for a smaller layout of landmarks lies."""
+    return file if landmarks == MESH else file.with_stem(f"{file.stem}-{landmarks}")
 
 
 class Model:
@@ -35,6 +43,9 @@ class Model:
         )
         self.units: tuple[str, ...] = tuple(arrays["units"].split(" "))
         """The action units' names, such as ``AU12``."""
+        self.sided = tuple(unit for unit in self.units if f"{unit}/lean_noise" in arrays)
+        """Those whose left and right are told apart."""
+        self.columns = (*self.units, *(unit + side for unit in self.sided for side in "LR"))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Model":
@@ -46,10 +57,11 @@ class Model:
             raise ValueError(f"{path}: not a usable model: {error}") from None
 
     @staticmethod
-    @cache
-    def shipped() -> "Model":
-        """The default model."""
-        return Model.load(SHIPPED_FILE)
+    def shipped(landmarks: int = MESH) -> "Model":
+        """The default model, or its version for callers with 68 or 8 landmarks."""
+        if landmarks not in SHIPPED_LAYOUTS:
+            raise ValueError(f"landmarks must be 468, 68 or 8, not {landmarks!r}")
+        return _loaded_once(layout_file(SHIPPED_FILE, int(landmarks)))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         write_arrays(path, self.arrays)
@@ -65,9 +77,20 @@ class Model:
         """The points of the bundled network's mesh that the model takes."""
         return from_mesh(mesh, self.arrays["head/points"].size // 3)
 
+    def __eq__(self, other: object) -> bool:
+        return self is other or (isinstance(other, Model) and self._bytes() == other._bytes())
+
+    def __hash__(self) -> int:
+        return hash(self.units)
+
+    def _bytes(self) -> bytes:
+        return to_bytes(self.arrays)
+
     def __reduce__(self) -> tuple[type["Model"], tuple[Arrays]]:
         return type(self), (dict(self.arrays),)
 
+
+_loaded_once = cache(Model.load)
 
 ModelSource = Model | str | os.PathLike[str] | None
 
@@ -81,6 +104,22 @@ def as_model(source: ModelSource) -> Model:
 def svm_arrays(svm: Svm) -> dict[str, Any]:
     fields = ("kernel", "gamma", "constant", "degree", "vectors", "coefficients", "intercepts")
     return {f"svm/{field}": getattr(svm, field) for field in fields}
+
+
+def banded_svm_arrays(weights: NDArray[Any], intercepts: NDArray[Any]) -> dict[str, Any]:
+    """Of linear machines whose (outputs, features) weights are mostly zero."""
+    runs, kept = [], []
+    for output, row in enumerate(weights.astype(np.float32)):
+        used = np.flatnonzero(row)
+        for stretch in np.split(used, np.flatnonzero(np.diff(used) > _LONGEST_GAP) + 1):
+            for first, last in zip(stretch[:1], stretch[-1:], strict=True):
+                runs.append((output, first, last + 1 - first))
+                kept.append(row[first : last + 1])
+    return {
+        "svm/runs": np.array(runs, np.int32),
+        "svm/weights": np.concatenate(kept),
+        "svm/intercepts": intercepts.astype(np.float32),
+    }
 
 
 def hmm_arrays(unit: str, hmm: GaussianMixtureHMM, step_seconds: float) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """The per-frame pipeline: from a frame and its landmarks to coded rows and events."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,6 +12,8 @@ from facsfast.model import Arrays, Model
 from facsfast.model_file import to_bytes
 
 Table = NDArray[np.float64]
+
+_SIDES = {1: "right", 2: "left", 3: "both"}
 
 
 class Event(NamedTuple):
@@ -26,11 +29,13 @@ class Event(NamedTuple):
     apex_s: float
     offset_s: float
     peak: float
+    duchenne: bool | None = None
+    """Of AU12: whether AU06 was present at the apex. None if that could not be seen."""
 
 
 @dataclass(frozen=True, slots=True)
 class Coded:
-    """A run of coded frames. Where `success` is false, the measurements are NaN."""
+    """A run of coded frames. Measurements are NaN without `success`, or where a unit is hidden."""
 
     frames: NDArray[np.int64]
     times: Table
@@ -41,8 +46,9 @@ class Coded:
     angles: Table
     """(n, 3): pitch, yaw and roll."""
     levels: Table
-    """(n, units): the calibrated margins, before the person's resting level is taken off."""
+    """(n, units + sided): the calibrated margins, before the person's rest is taken off."""
     scores: Table
+    """(n, `Model.columns`), as are the next three."""
     changes: Table
     """What the HMMs see beside the scores."""
     intensity: Table
@@ -60,8 +66,8 @@ class Pipeline:
         Hold frames back, by up to a minute, so that each is coded with what follows it.
     camera_matrix : (3, 3) array, optional
         Without it, rotation is relative to the line of sight, and depth assumes a webcam's lens.
-    neutral_levels : (units,) array, optional
-        `Coded.levels` of a neutral picture of the person, in place of adapting to them.
+    neutral_levels : array, optional
+        A row of `Coded.levels` of the person at rest, in place of adapting to them.
     """
 
     def __init__(
@@ -81,14 +87,18 @@ class Pipeline:
         landmarks: ArrayLike | None,
         timestamp: float,
         confidence: float = 1.0,
+        mask: ArrayLike | None = None,
     ) -> None:
-        """Adds a grey or RGB frame, with x and y of each point of the model's head, or None."""
-        self._core.push(image, landmarks, timestamp, confidence)
+        """Adds a grey or RGB frame, with x and y of each point of the model's head, or None.
+
+        `mask` is (rows, columns), and true where something covers the frame.
+        """
+        self._core.push(image, landmarks, timestamp, confidence, _as_bytes(mask))
 
     def push_margins(
         self, margins: ArrayLike, timestamps: ArrayLike, new_person: bool = False
     ) -> None:
-        """Adds frames by their (n, units) SVM margins; a row of NaN has no face.
+        """Adds frames by their (n, units + sided) SVM margins; a row of NaN has no face.
 
         `new_person` says that the first of them shows somebody else.
         """
@@ -100,8 +110,7 @@ class Pipeline:
 
     def take(self, finish: bool = False) -> Coded:
         """The frames that are ready; with `finish`, all of them, and the events still open."""
-        rows, poses, codes, events = self._core.take(finish)
-        names = self.model.units
+        rows, poses, levels, codes, events = self._core.take(finish)
         return Coded(
             rows[:, 0].astype(np.int64),
             rows[:, 1],
@@ -109,16 +118,20 @@ class Pipeline:
             rows[:, 3] > 0,
             poses,
             rows[:, 4:],
+            levels,
             codes[..., 0],
             codes[..., 1],
             codes[..., 2],
             codes[..., 3],
-            codes[..., 4],
-            [
-                Event(0, names[int(unit)], "both", int(onset), int(apex), int(offset), *rest)
-                for unit, onset, apex, offset, *rest in events.tolist()
-            ],
+            [self._event(*row) for row in events.tolist()],
         )
+
+    def _event(self, unit: float, side: float, *numbers: float) -> Event:
+        onset, apex, offset = map(int, numbers[:3])
+        onset_s, apex_s, offset_s, peak, cheeks = numbers[3:]
+        names = self.model.units[int(unit)], _SIDES[int(side)]
+        duchenne = None if math.isnan(cheeks) else bool(cheeks)
+        return Event(0, *names, onset, apex, offset, onset_s, apex_s, offset_s, peak, duchenne)
 
 
 class FeatureExtractor:
@@ -131,15 +144,31 @@ class FeatureExtractor:
         self._core = _core.FeatureExtractor(to_bytes(settings))
 
     def extract(
-        self, image: ArrayLike, landmarks: ArrayLike, out: NDArray[np.float32] | None = None
+        self,
+        image: ArrayLike,
+        landmarks: ArrayLike,
+        out: NDArray[np.float32] | None = None,
+        mask: ArrayLike | None = None,
     ) -> NDArray[np.float32] | None:
         """The next frame's feature vector, or None if its face cannot be measured."""
-        return self._core.extract(image, landmarks, out)
+        return self._core.extract(image, landmarks, _as_bytes(mask), out)
 
-    def frontal_face(self) -> NDArray[np.float32]:
-        """The normalised frontal picture behind the last vector."""
-        return self._core.frontal_face()
+    def frontal_face(self, normalized: bool = True) -> NDArray[np.float32]:
+        """The frontal picture behind the last vector, with its hidden pixels filled in."""
+        return self._core.frontal_face(normalized)
+
+    def hidden_shares(self) -> NDArray[np.float64]:
+        """(zones, 2): how much of each was hidden in it, on the subject's right and left."""
+        return np.reshape(self._core.hidden_shares(), (-1, 2))
 
     def reset(self) -> None:
         """Forgets the person."""
         self._core.reset()
+
+
+def _as_bytes(mask: ArrayLike | None) -> ArrayLike | None:
+    """The core reads bytes in place, and would copy a whole frame of booleans."""
+    if mask is None:
+        return None
+    flags = np.asarray(mask)
+    return flags.view(np.uint8) if flags.dtype == bool else flags

@@ -10,11 +10,13 @@ void bind_rbf(pybind11::module_& module);
 void bind_image(pybind11::module_& module);
 void bind_interpolation(pybind11::module_& module);
 void bind_warp(pybind11::module_& module);
+void bind_occlusion(pybind11::module_& module);
 void bind_tracking(pybind11::module_& module);
 void bind_gabor(pybind11::module_& module);
 void bind_svm(pybind11::module_& module);
 void bind_hmm(pybind11::module_& module);
 void bind_model_file(pybind11::module_& module);
+void bind_features(pybind11::module_& module);
 void bind_pipeline(pybind11::module_& module);
 
 }  // namespace facsfast::bindings
@@ -28,10 +30,12 @@ PYBIND11_MODULE(_core, module) {
   bind_image(module);
   bind_interpolation(module);
   bind_warp(module);
+  bind_occlusion(module);
   bind_tracking(module);
   bind_gabor(module);
   bind_svm(module);
   bind_hmm(module);
   bind_model_file(module);
+  bind_features(module);
   bind_pipeline(module);
 }

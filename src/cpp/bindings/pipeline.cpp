@@ -3,61 +3,21 @@
 #include <pybind11/stl.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 #include <memory>
 #include <optional>
-#include <string_view>
 #include <tuple>
 
 #include "bindings/conversions.hpp"
+#include "bindings/frame_input.hpp"
 #include "bindings/guarded.hpp"
-#include "bindings/image_input.hpp"
 
 namespace facsfast::bindings {
 namespace {
 
 constexpr double missing = std::numeric_limits<double>::quiet_NaN();
-
-template <class Parsed>
-std::unique_ptr<Parsed> from_file_bytes(const py::bytes& bytes) {
-  const auto file = static_cast<std::string_view>(bytes);
-  return without_gil(
-      [&] { return std::make_unique<Parsed>(NamedArrays::parse(std::as_bytes(std::span(file)))); });
-}
-
-Array<double> landmarks_for(const FeaturePlan& plan, py::handle landmarks) {
-  return input<double>(landmarks, "landmarks", {extent(plan.warp.head().size()), 2});
-}
-
-struct BoundExtractor {
-  explicit BoundExtractor(const NamedArrays& arrays) : plan(arrays), extractor(plan) {}
-  FeaturePlan plan;
-  Guarded<FeatureExtractor> extractor;
-};
-
-std::optional<Array<float>> extract(BoundExtractor& self, py::handle image, py::handle landmarks,
-                                    py::handle out) {
-  const Image source = image_input(image, "image");
-  const auto points = landmarks_for(self.plan, landmarks);
-  auto result = output<float>(out, {extent(self.plan.size())});
-  float* const target = result.mutable_data();
-  const bool measured = self.extractor.run([&](FeatureExtractor& extractor) {
-    if (!extractor.extract(source.view, view(points), {})) return false;
-    std::ranges::copy(extractor.features(), target);
-    return true;
-  });
-  return measured ? std::optional(result) : std::nullopt;
-}
-
-Array<float> frontal_face(BoundExtractor& self) {
-  Array<float> face(
-      Shape{extent(self.plan.warp.crop().rows), extent(self.plan.warp.crop().columns)});
-  float* const target = face.mutable_data();
-  self.extractor.run(
-      [&](FeatureExtractor& core) { std::ranges::copy(core.frontal_face(), target); });
-  return face;
-}
 
 using BoundPipeline = Guarded<Pipeline>;
 
@@ -67,20 +27,22 @@ std::unique_ptr<BoundPipeline> make_pipeline(const Model& model, bool look_ahead
   settings.look_ahead = look_ahead;
   if (!camera_matrix.is_none()) settings.camera = camera_from(camera_matrix);
   if (!neutral_levels.is_none()) {
-    const auto levels =
-        input<float>(neutral_levels, "neutral_levels", {extent(model.units.size())});
+    const auto levels = input<float>(neutral_levels, "neutral_levels", {extent(model.levels)});
     settings.neutral_levels.assign(view(levels).begin(), view(levels).end());
   }
   return std::make_unique<BoundPipeline>(model, settings);
 }
 
 void push(BoundPipeline& self, py::handle image, py::handle landmarks, double time,
-          double confidence) {
+          double confidence, py::handle mask) {
   const Image source = image_input(image, "image");
+  const OptionalMask covered(mask);
   const auto points = landmarks.is_none()
                           ? Array<double>(0)
                           : landmarks_for(self.settled().model().features, landmarks);
-  self.run([&](Pipeline& pipeline) { pipeline.push(source.view, view(points), time, confidence); });
+  self.run([&](Pipeline& pipeline) {
+    pipeline.push(source.view, view(points), time, confidence, covered.view());
+  });
 }
 
 std::optional<std::tuple<Array<float>, std::int64_t>> last_features(BoundPipeline& self) {
@@ -95,7 +57,7 @@ std::optional<std::tuple<Array<float>, std::int64_t>> last_features(BoundPipelin
 }
 
 void push_margins(BoundPipeline& self, py::handle margins, py::handle timestamps, bool new_person) {
-  const std::size_t units = self.settled().model().units.size();
+  const std::size_t units = self.settled().model().levels;
   const auto rows = input<float>(margins, "margins", {any_length, extent(units)});
   const auto times = input<double>(timestamps, "timestamps", {rows.shape(0)});
   self.run([&](Pipeline& pipeline) {
@@ -109,64 +71,72 @@ void push_margins(BoundPipeline& self, py::handle margins, py::handle timestamps
 
 // The columns are unpacked by facsfast.pipeline.Pipeline.take.
 struct Tables {
-  std::vector<double> rows, poses, codes, events;
+  const Model* model;
+  std::vector<double> rows, poses, levels, codes, events;
 
-  void add(const CodedFrame& frame, std::size_t units) {
+  void add(const CodedFrame& frame) {
     const std::optional<Pose>& pose = frame.pose;
     rows.insert(rows.end(), {static_cast<double>(frame.moment.frame), frame.moment.time,
                              frame.confidence, pose ? 1.0 : 0.0, pose ? pose->pitch() : missing,
                              pose ? pose->yaw() : missing, pose ? pose->roll() : missing});
     poses.resize(poses.size() + 12, missing);
     if (pose) store_pose(*pose, &poses[poses.size() - 12]);
-    for (const UnitCode& code : frame.units) {
-      codes.insert(codes.end(),
-                   {code.level, code.score, code.change, code.intensity, code.present ? 1.0 : 0.0});
+    levels.insert(levels.end(), frame.levels.begin(), frame.levels.end());
+    levels.resize(levels.size() + model->levels - frame.levels.size(), missing);
+    const std::size_t end = codes.size() + 4 * columns();
+    for (const UnitCode& code : frame.units) add(code, code.change);
+    for (std::size_t i = 0; i < frame.units.size(); ++i) {
+      if (!model->units[i].sides) continue;
+      add(frame.units[i].sides[1], missing);
+      add(frame.units[i].sides[0], missing);
     }
-    codes.resize(codes.size() + 5 * (units - frame.units.size()), missing);
+    codes.resize(end, missing);
     add(frame.ended);
   }
 
+  // Each unit, then the left and right of those with sides.
+  std::size_t columns() const { return 2 * model->levels - model->units.size(); }
+
+  void add(const Code& code, double change) {
+    const double present = code.present ? 1 : 0;
+    codes.insert(codes.end(),
+                 {code.score, change, code.intensity, std::isnan(code.score) ? missing : present});
+  }
+
   void add(std::span<const Event> ended) {
-    for (const auto& [unit, onset, apex, offset, peak] : ended) {
-      events.insert(events.end(),
-                    {static_cast<double>(unit), static_cast<double>(onset.frame),
-                     static_cast<double>(apex.frame), static_cast<double>(offset.frame), onset.time,
-                     apex.time, offset.time, peak});
+    for (const auto& [unit, onset, apex, offset, peak, side, duchenne] : ended) {
+      events.insert(
+          events.end(),
+          {static_cast<double>(unit), static_cast<double>(side), static_cast<double>(onset.frame),
+           static_cast<double>(apex.frame), static_cast<double>(offset.frame), onset.time,
+           apex.time, offset.time, peak, duchenne ? static_cast<double>(*duchenne) : missing});
     }
   }
 };
 
-std::tuple<Array<double>, Array<double>, Array<double>, Array<double>> take(BoundPipeline& self,
-                                                                            bool finish) {
-  const std::size_t units = self.settled().model().units.size();
-  Tables tables;
+std::array<Array<double>, 5> take(BoundPipeline& self, bool finish) {
+  Tables tables{&self.settled().model(), {}, {}, {}, {}, {}};
   self.run([&](Pipeline& pipeline) {
     if (finish) pipeline.finish();
-    while (const std::optional frame = pipeline.pop()) tables.add(*frame, units);
+    while (const std::optional frame = pipeline.pop()) tables.add(*frame);
     if (finish) tables.add(pipeline.end_events());
   });
   const py::ssize_t count = extent(tables.poses.size() / 12);
   return {copy_of<double>(tables.rows, {count, 7}), copy_of<double>(tables.poses, {count, 3, 4}),
-          copy_of<double>(tables.codes, {count, extent(units), 5}),
-          copy_of<double>(tables.events, {extent(tables.events.size() / 8), 8})};
+          copy_of<double>(tables.levels, {count, extent(tables.model->levels)}),
+          copy_of<double>(tables.codes, {count, extent(tables.columns()), 4}),
+          copy_of<double>(tables.events, {extent(tables.events.size() / 10), 10})};
 }
 
 }  // namespace
 
 void bind_pipeline(py::module_& module) {
   py::class_<Model>(module, "Model").def(py::init(&from_file_bytes<Model>), py::arg("file"));
-  py::class_<BoundExtractor>(module, "FeatureExtractor")
-      .def(py::init(&from_file_bytes<BoundExtractor>), py::arg("file"))
-      .def("extract", &extract, py::arg("image"), py::arg("landmarks"), py::arg("out"))
-      .def("frontal_face", &frontal_face)
-      .def("reset", [](BoundExtractor& self) {
-        self.extractor.run([](FeatureExtractor& extractor) { extractor.reset(); });
-      });
   py::class_<BoundPipeline>(module, "Pipeline")
       .def(py::init(&make_pipeline), py::keep_alive<1, 2>(), py::arg("model"),
            py::arg("look_ahead"), py::arg("camera_matrix"), py::arg("neutral_levels"))
       .def("push", &push, py::arg("image"), py::arg("landmarks"), py::arg("timestamp"),
-           py::arg("confidence"))
+           py::arg("confidence"), py::arg("mask"))
       .def("push_margins", &push_margins, py::arg("margins"), py::arg("timestamps"),
            py::arg("new_person"))
       .def("last_features", &last_features)

@@ -132,12 +132,30 @@ void apply_inverse_quadratic(float* values, std::size_t size, float constant) {
   transform(values, size, [&](Floats squared) { return 1.0F / (squared + constant); });
 }
 
+float block_products(const float* values, const float* weights, const std::uint32_t* starts,
+                     std::size_t blocks) {
+  constexpr std::size_t block = 16;
+  // The sums trade places, so that one block does not wait for the one before.
+  Floats sum(0.0F), other(0.0F), third(0.0F);
+  for (std::size_t i = 0; i < blocks; ++i) {
+    for (std::size_t k = 0; k < block; k += lanes) {
+      const Floats next = sum + Floats::load_aligned(weights + i * block + k) *
+                                    Floats::load_unaligned(values + starts[i] + k);
+      sum = other;
+      other = third;
+      third = next;
+    }
+  }
+  return xsimd::reduce_add(sum + other + third);
+}
+
 }  // namespace
 
 template <>
 const SvmKernels& SvmKernels::on<simd::target>() {
   static constexpr SvmKernels table{add_pairs<simd::Product>, add_pairs<simd::SquaredDistance>,
-                                    apply_gaussian, apply_polynomial, apply_inverse_quadratic};
+                                    apply_gaussian,           apply_polynomial,
+                                    apply_inverse_quadratic,  facsfast::block_products};
   return table;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 #include "kernels/dispatch.hpp"
 
@@ -24,6 +25,10 @@ struct SvmKernels {
   void (*gaussian)(float* values, std::size_t size, float gamma);
   void (*polynomial)(float* values, std::size_t size, float gamma, float constant, int degree);
   void (*inverse_quadratic)(float* values, std::size_t size, float constant);
+
+  // The sum over blocks of 16 aligned weights times the 16 values from the block's start.
+  float (*block_products)(const float* values, const float* weights, const std::uint32_t* starts,
+                          std::size_t blocks);
 
   template <InstructionSet>
   static const SvmKernels& on();

@@ -14,6 +14,8 @@ namespace {
 
 constexpr double shape_stiffness = 0.05;  // landmarks err with the pose, so trust only wide turns
 constexpr double least_visible_share = 0.5;
+constexpr double nearly_all =
+    0.97;  // what a slight turn hides lies on the rim, which counts little
 constexpr double least_eye_distance = 4;  // pixels
 constexpr double lens_lengthening = 20;   // leaves under 1% of perspective across a face
 
@@ -56,6 +58,7 @@ FeaturePlan::FeaturePlan(const NamedArrays& arrays)
       view_gain(stored<float>(arrays, "features/gains", 3)[2]) {
   require(softness >= 0.01 && softness <= 100, "normalize/softness must be from 0.01 to 100");
   require(size() <= 20'000'000, "the model has more than 20 million features");
+  if (arrays.contains("occlusion/mean")) occlusion.emplace(arrays, warp);
 }
 
 FeatureExtractor::FeatureExtractor(const FeaturePlan& plan)
@@ -64,9 +67,12 @@ FeatureExtractor::FeatureExtractor(const FeaturePlan& plan)
       shape_(plan.warp.head().rigid_points(), shape_stiffness),
       warper_(plan.warp),
       rigid_(2 * plan.warp.head().rigid().size()),
-      face_(plan.warp.crop().rows * plan.warp.crop().columns),
+      warped_(plan.warp.crop().rows * plan.warp.crop().columns),
+      face_(warped_.size()),
       features_(plan.size()),
-      scratch_(plan.gabor.scratch_size()) {}
+      scratch_(plan.gabor.scratch_size()) {
+  if (plan.occlusion) completer_.emplace(*plan.occlusion);
+}
 
 void FeatureExtractor::reset() {
   filter_.reset();
@@ -75,8 +81,14 @@ void FeatureExtractor::reset() {
 
 std::optional<Pose> FeatureExtractor::extract(const ImageView& image,
                                               std::span<const double> landmarks,
-                                              const std::optional<Camera>& camera) {
+                                              const std::optional<Camera>& camera,
+                                              const ImageView* mask) {
   const Head& head = plan_->warp.head();
+  if (mask != nullptr) {
+    require(completer_.has_value(), "this model has no occlusion arrays, so it takes no mask");
+    require(mask->rows == image.rows && mask->columns == image.columns && mask->channels == 1,
+            "mask must have the image's rows and columns");
+  }
   require_size(landmarks.size(), 2 * head.size(), "landmarks");
   const auto plausible = [](double value) { return std::abs(value) <= 4 * largest_image_side; };
   if (!std::ranges::all_of(landmarks, plausible)) {
@@ -98,28 +110,55 @@ std::optional<Pose> FeatureExtractor::extract(const ImageView& image,
     filter_.reset();
     return {};
   }
-  warper_.sample(image, face_);
-  describe(landmarks, *pose);
+  warper_.sample(image, warped_);
+  fill_hidden(image, mask, warper_.visible_share(image));
+  describe_appearance();
+  describe_geometry(landmarks, *pose);
   if (!active<FiniteKernels>().floats(features_.data(), features_.size())) return {};
   shape_.add_view(rigid_, *pose, lens);
   if (!camera) pose->translation[2] /= lens_lengthening;
   return pose;
 }
 
-void FeatureExtractor::describe(std::span<const double> landmarks, const Pose& pose) {
+void FeatureExtractor::fill_hidden(const ImageView& image, const ImageView* mask,
+                                   double visible_share) {
+  if (!completer_) return;
+  if (mask == nullptr && visible_share >= nearly_all) {
+    std::ranges::fill(completer_->hidden(), 0);
+    return;
+  }
+  warper_.mark_hidden(image, completer_->hidden(), OcclusionPlan::spacing, mask);
+  completer_->complete(warped_);
+}
+
+void FeatureExtractor::hide(Parts parts) {
+  if (!completer_) return;
+  completer_->hide(parts);
+  completer_->complete(warped_);
+  describe_appearance();
+}
+
+double FeatureExtractor::hidden_share(std::size_t part) const {
+  return completer_ ? completer_->hidden_share(part) : 0;
+}
+
+void FeatureExtractor::describe_appearance() {
   const std::span appearance = std::span(features_).first(plan_->gabor.output_size());
-  normalize(face_, face_, plan_->softness, face_);
+  normalize(warped_, warped_, plan_->softness, face_);
   plan_->gabor.energy(face_, appearance, scratch_);
   active<NormalizeKernels>().square_root(appearance.data(), appearance.size(),
                                          plan_->appearance_gain);
+}
 
+void FeatureExtractor::describe_geometry(std::span<const double> landmarks, const Pose& pose) {
   const std::span geometry =
-      std::span(features_).subspan(appearance.size(), plan_->geometry_size());
+      std::span(features_).subspan(plan_->gabor.output_size(), plan_->geometry_size());
   warper_.displacements(landmarks, geometry);
   for (float& value : geometry) value *= plan_->geometry_gain;
 
   const Vec3 eye = normalized(camera_position(pose));
   const double x = eye[0], y = eye[1];
+  turn_ = x * x + y * y;
   std::ranges::transform(std::array{x, y, x * x, y * y, x * y},
                          std::span(features_).last(FeaturePlan::view_size).begin(),
                          [&](double term) { return static_cast<float>(term) * plan_->view_gain; });

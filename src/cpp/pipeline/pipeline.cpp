@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
 #include <utility>
 
 #include "runtime/checks.hpp"
@@ -12,11 +13,13 @@ namespace {
 
 constexpr double longest_delay = 60;        // seconds
 constexpr std::int64_t most_held = 20'000;  // frames; bounds memory if the clock crawls
-constexpr double smoothing_seconds = 0.3;   // how far the HMMs see ahead
 constexpr double longest_absence = 2;       // seconds, after which a face may be someone else's
 // Two people in one studio differ by 0.28 or more, and calm frames of one person by under 0.25.
 constexpr double least_change_of_person = 0.28;
 constexpr std::size_t look_step = 17;
+constexpr double most_hidden_share = 0.5;  // of a part that still counts as seen
+constexpr float cover_release = -0.5F;     // a margin; below 0, so that a cover does not flicker
+constexpr float unknown = std::numeric_limits<float>::quiet_NaN();
 
 }  // namespace
 
@@ -24,51 +27,75 @@ Pipeline::Pipeline(const Model& model, PipelineSettings settings)
     : model_(&model),
       settings_(std::move(settings)),
       extractor_(model.features),
-      margins_(model.units.size()),
+      margins_(model.outputs()),
       last_look_(model.features.gabor.output_size() / look_step),
       held_(1),
-      levels_(model.units.size()),
+      levels_(model.levels),
+      shown_levels_(model.levels),
       codes_(model.units.size()) {
   if (!settings_.neutral_levels.empty()) {
-    require_size(settings_.neutral_levels.size(), model.units.size(), "neutral_levels");
-    require_finite(settings_.neutral_levels, "neutral_levels");
+    require_size(settings_.neutral_levels.size(), model.levels, "neutral_levels");
+    require(std::ranges::none_of(settings_.neutral_levels, [](float x) { return std::isinf(x); }),
+            "neutral_levels contains infinity");
   }
   ended_.reserve(2 * model.units.size());
   for (const UnitModel& unit : model.units) {
-    units_.push_back({RestingLevel(unit), UnitCoder(unit, units_.size())});
+    const std::size_t index = units_.size();
+    units_.push_back({UnitScorer(unit, index, settings_.neutral_levels), UnitCoder(unit, index)});
     if (settings_.look_ahead) {
-      delay_ =
-          std::max(delay_, std::clamp(unit.rest_seconds / 2, smoothing_seconds, longest_delay));
+      const double wanted = std::max(unit.rest.seconds / 2, units_.back().coder.horizon());
+      delay_ = std::max(delay_, std::min(wanted, longest_delay));
     }
   }
 }
 
 void Pipeline::push(const ImageView& image, std::span<const double> landmarks, double time,
-                    double confidence) {
+                    double confidence, const ImageView* mask) {
   check_clock(time);
   require(std::isfinite(confidence), "confidence must be finite");
   std::optional<Pose> pose;
   if (!landmarks.empty()) {
-    pose = extractor_.extract(image, landmarks, settings_.camera);
+    pose = extractor_.extract(image, landmarks, settings_.camera, mask);
     // One person's shape and resting levels must not be carried over to the next.
     const bool cut = pose && looks_different();
     if (pose && (breaks_in_time(time) || cut)) {
       ++person_;
       extractor_.reset();
-      pose = extractor_.extract(image, landmarks, settings_.camera);
+      pose = extractor_.extract(image, landmarks, settings_.camera, mask);
     }
-    if (pose) model_->classifier.decide(extractor_.features(), margins_);
   }
   measured_ = pose.has_value();
-  hold(time, confidence, pose, margins_);
+  if (!pose) covered_ = 0;
+  const Parts hidden = pose ? classify() : 0;
+  hold({time, confidence, pose, person_, hidden, extractor_.turn()}, margins_);
+}
+
+// Sets the margins, and returns the parts that do not show.
+Parts Pipeline::classify() {
+  model_->decide(extractor_.features(), margins_);
+  Parts hidden = 0;
+  const Parts before = std::exchange(covered_, 0);
+  for (std::size_t part = 0; part < model_->features.parts(); ++part) {
+    if (extractor_.hidden_share(part) > most_hidden_share) {
+      hidden |= 1U << part;
+    } else if (margins_[model_->levels + part] > ((before >> part & 1U) != 0 ? cover_release : 0)) {
+      covered_ |= 1U << part;
+    }
+  }
+  const std::optional<OcclusionPlan>& occlusion = model_->features.occlusion;
+  if (covered_ == 0 || !occlusion) return hidden;
+  const Parts disturbed = occlusion->with_adjoining(covered_);
+  extractor_.hide(disturbed);
+  model_->decide(extractor_.features(), margins_);
+  return hidden | disturbed;
 }
 
 void Pipeline::push_margins(std::span<const float> margins, double time, bool new_person) {
   check_clock(time);
-  if (margins.empty()) return hold(time, 0, {}, margins);
-  require_size(margins.size(), units_.size(), "margins");
+  if (margins.empty()) return hold({time, 0, {}, person_, 0, 0}, margins);
+  require_size(margins.size(), model_->levels, "margins");
   if (breaks_in_time(time) || new_person) ++person_;
-  hold(time, 1, Pose{}, margins);
+  hold({time, 1, Pose{}, person_, 0, 0}, margins);
 }
 
 void Pipeline::check_clock(double time) {
@@ -99,9 +126,8 @@ bool Pipeline::looks_different() {
   return sudden;
 }
 
-void Pipeline::hold(double time, double confidence, const std::optional<Pose>& pose,
-                    std::span<const float> margins) {
-  const std::size_t count = units_.size(), capacity = held_.size();
+void Pipeline::hold(const Held& frame, std::span<const float> margins) {
+  const std::size_t count = model_->levels, capacity = held_.size();
   if (std::cmp_equal(pushed_ - popped_, capacity)) {
     // With two copies end to end, every frame is in its slot of the doubled ring too.
     held_.resize(2 * capacity);
@@ -109,14 +135,20 @@ void Pipeline::hold(double time, double confidence, const std::optional<Pose>& p
     std::ranges::copy(std::span(held_).first(capacity), &held_[capacity]);
     std::ranges::copy(std::span(levels_).first(capacity * count), &levels_[capacity * count]);
   }
-  if (pose) {
+  if (frame.pose) {
     const std::span levels = std::span(levels_).subspan(slot(pushed_) * count, count);
-    for (std::size_t i = 0; i < count; ++i) {
-      levels[i] = static_cast<float>(model_->units[i].gain * margins[i] + model_->units[i].offset);
+    for (std::size_t i = 0; i < units_.size(); ++i) {
+      const UnitModel& unit = model_->units[i];
+      levels[i] = static_cast<float>(unit.gain * margins[i] + unit.offset);
+      if (!unit.sides) continue;
+      levels[unit.sides->output] = static_cast<float>(unit.gain * margins[unit.sides->output]);
     }
     require_finite(levels, "margins");
   }
-  held_[slot(pushed_++)] = {time, confidence, pose, person_};
+  Held& held = held_[slot(pushed_)] = frame;
+  for (const Unit& unit : units_)
+    held.busy |= frame.pose ? unit.scorer.busy_zone(evidence(pushed_)) : 0;
+  ++pushed_;
   finished_ = false;
 }
 
@@ -130,49 +162,81 @@ std::optional<CodedFrame> Pipeline::pop() {
   }
   ended_.clear();
   const bool new_person = std::exchange(coded_person_, frame.person) != frame.person;
+  std::ranges::copy(evidence(popped_).levels, shown_levels_.begin());
   for (std::size_t i = 0; i < units_.size(); ++i) {
-    if (new_person) units_[i].rest.reset();
+    if (new_person) units_[i].scorer.reset();
     if (new_person || !frame.pose) units_[i].coder.interrupt(ended_);
     if (frame.pose) codes_[i] = code_unit(i);
   }
   ++popped_;
+  if (model_->smile && model_->cheek_raise) {
+    std::optional<Event>& smile = units_[*model_->smile].coder.event();
+    const UnitCode& cheeks = codes_[*model_->cheek_raise];
+    if (smile && smile->apex.frame == popped_ && !std::isnan(cheeks.score)) {
+      smile->duchenne = cheeks.present;
+    }
+  }
   return CodedFrame{{popped_, frame.time},
                     frame.confidence,
                     frame.pose,
+                    std::span(shown_levels_).first(frame.pose ? shown_levels_.size() : 0),
                     std::span(codes_).first(frame.pose ? codes_.size() : 0),
                     ended_};
 }
 
+Evidence Pipeline::evidence(std::int64_t frame) const {
+  const Held& held = held_[slot(frame)];
+  return {std::span(levels_).subspan(slot(frame) * model_->levels, model_->levels), held.hidden,
+          held.busy, held.turn};
+}
+
 UnitCode Pipeline::code_unit(std::size_t index) {
   Unit& unit = units_[index];
+  const UnitModel& model = model_->units[index];
   const Held& frame = held_[slot(popped_)];
-  const auto level = [&](std::int64_t at) { return levels_[slot(at) * units_.size() + index]; };
-  const auto in_view = [&](std::int64_t at, double seconds) {
-    return at < (settings_.look_ahead ? pushed_ : popped_ + 1) &&
-           held_[slot(at)].person == frame.person && held_[slot(at)].time <= frame.time + seconds;
+  const std::int64_t end = settings_.look_ahead ? pushed_ : popped_ + 1;
+  const auto within = [&](std::int64_t at, double seconds) {
+    return at < end && held_[slot(at)].person == frame.person &&
+           held_[slot(at)].time <= frame.time + seconds;
+  };
+  const auto shows = [&](std::int64_t at) {
+    const Held& other = held_[slot(at)];
+    return at < end && other.person == frame.person && other.pose &&
+           other.turn <= model_->widest_turn && unit.scorer.sees(evidence(at));
   };
 
-  const double half_window = std::min(model_->units[index].rest_seconds / 2, longest_delay);
+  const double half_window = std::min(model.rest.seconds / 2, longest_delay);
   std::int64_t& next = unit.next_to_add;
-  for (next = std::max(next, popped_); in_view(next, half_window); ++next) {
-    if (held_[slot(next)].pose) unit.rest.add(held_[slot(next)].time, level(next));
+  for (next = std::max(next, popped_); within(next, half_window); ++next) {
+    if (shows(next)) unit.scorer.adapt(held_[slot(next)].time, evidence(next));
   }
-  const double rest =
-      settings_.neutral_levels.empty() ? unit.rest.value() : settings_.neutral_levels[index];
+  if (!shows(popped_)) {
+    unit.coder.interrupt(ended_);
+    shown_levels_[index] = unknown;
+    if (model.sides) shown_levels_[model.sides->output] = unknown;
+    constexpr Code empty{unknown, unknown, false};
+    return {empty, unknown, {empty, empty}};
+  }
 
-  std::array<TimedLevel, UnitCoder::most_later_samples> later;
+  const SideScores scores = unit.scorer.scores(evidence(popped_));
+  std::array<TimedValue, UnitCoder::most_later_samples> later;
   std::size_t known = 0;
-  for (std::int64_t at = popped_ + 1;
-       known < later.size() && in_view(at, smoothing_seconds) && held_[slot(at)].pose; ++at) {
-    later[known++] = {held_[slot(at)].time, level(at)};
+  bool face_goes = false;
+  if (settings_.look_ahead && std::fmax(scores[0], scores[1]) >= release_score) {
+    const double horizon = unit.coder.horizon(), least_step = horizon / later.size();
+    std::int64_t at = popped_ + 1;
+    float lowest = unknown;  // at a high rate, one sample stands for several frames
+    for (double last = frame.time; known < later.size() && shows(at) && within(at, horizon); ++at) {
+      const double time = held_[slot(at)].time;
+      const auto [right, left] = unit.scorer.scores(evidence(at));
+      lowest = std::fmin(lowest, std::fmax(right, left));
+      if (time > last && time < last + least_step) continue;
+      later[known++] = {last = time, std::exchange(lowest, unknown)};
+    }
+    face_goes = pushed_ > 1 && !shows(at);  // a clip of one frame is a still, judged as it stands
   }
-  // A clip of one frame is a still, and is judged as it stands.
-  const std::int64_t after = popped_ + 1 + static_cast<std::int64_t>(known);
-  const bool face_goes =
-      settings_.look_ahead && pushed_ > 1 &&
-      (after == pushed_ || !held_[slot(after)].pose || held_[slot(after)].person != frame.person);
-  return unit.coder.code({popped_ + 1, frame.time}, level(popped_), rest,
-                         {std::span(later).first(known), face_goes}, ended_);
+  return unit.coder.code({popped_ + 1, frame.time}, scores,
+                         {settings_.look_ahead, std::span(later).first(known), face_goes}, ended_);
 }
 
 std::span<const Event> Pipeline::end_events() {

@@ -25,6 +25,10 @@ inline double stored_number(const NamedArrays& arrays, const char* name) {
   return stored<double>(arrays, name, 1)[0];
 }
 
+inline double stored_number(const NamedArrays& arrays, const char* name, double if_absent) {
+  return arrays.contains(name) ? stored_number(arrays, name) : if_absent;
+}
+
 inline std::size_t stored_count(const NamedArrays& arrays, const char* name) {
   const std::int32_t count = stored<std::int32_t>(arrays, name, 1)[0];
   if (count < 1) throw std::invalid_argument(std::string(name) + " must be at least 1");

@@ -1,45 +1,56 @@
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "facsfast/events.hpp"
 
 namespace facsfast {
 namespace {
 
-constexpr double threshold = 1;
-constexpr double release = 0.7;  // below the threshold, so that noise does not split an event
 constexpr double largest_score = 1e3;
+constexpr float even_share = 0.65F;  // of the higher side's score, at which both act together
 
 // Whether the score is at the threshold, or gets there without falling back first.
-bool reaches_threshold(const UnitModel& unit, double score, double rest,
-                       std::span<const TimedLevel> later) {
-  for (const TimedLevel& next : later) {
-    if (score >= threshold || score < release) break;
-    score = unit.score(next.level, rest);
+bool reaches_threshold(double score, std::span<const TimedValue> later) {
+  for (const TimedValue& next : later) {
+    if (score >= threshold_score || score < release_score) break;
+    score = next.value;
   }
-  return score >= threshold;
+  return score >= threshold_score;
 }
 
 // Whether the score stays up for the unit's shortest event, as far as can be seen.
-bool lasts(const UnitModel& unit, double time, double rest, Future future) {
+bool lasts(const UnitModel& unit, double time, const Future& future) {
   // The last frames before a loss are the likeliest to be covered or badly tracked.
-  const double last = future.levels.empty() ? time : future.levels.back().time;
+  const double last = future.scores.empty() ? time : future.scores.back().time;
   if (future.face_goes && last + unit.step_seconds < time + unit.shortest_seconds) return false;
-  return std::ranges::all_of(future.levels, [&](const TimedLevel& next) {
-    return next.time >= time + unit.shortest_seconds || unit.score(next.level, rest) >= release;
+  return std::ranges::all_of(future.scores, [&](const TimedValue& next) {
+    return next.time >= time + unit.shortest_seconds || next.value >= release_score;
   });
 }
 
-float intensity_of(double score, bool present, double full_score) {
-  if (!present) return static_cast<float>(std::clamp(score, 0.0, 0.99));
-  return static_cast<float>(
-      std::clamp(1 + 4 * (score - threshold) / (full_score - threshold), 1.0, 5.0));
+// Follows how long the score has been at the threshold.
+double time_at_threshold(std::optional<double>& since, TimedValue now) {
+  since = now.value >= threshold_score ? std::optional(since.value_or(now.time)) : std::nullopt;
+  return since ? now.time - *since : 0;
+}
+
+Code code_of(float score, bool present, double full_score) {
+  const double above = (score - threshold_score) / (full_score - threshold_score);
+  const double intensity =
+      present ? std::clamp(1 + 4 * above, 1.0, 5.0) : std::clamp<double>(score, 0, 0.99);
+  return {score, static_cast<float>(intensity), present};
 }
 
 }  // namespace
 
 UnitCoder::UnitCoder(const UnitModel& unit, std::size_t index)
     : unit_(&unit), index_(index), filter_(unit.dynamics) {}
+
+double UnitCoder::horizon() const {
+  return std::max(unit_->shortest_seconds + unit_->step_seconds,
+                  smoothing_seconds + (unit_->is_brief() ? unit_->longest_seconds : 0));
+}
 
 double UnitCoder::observe(Motion& motion, double time, double score,
                           std::span<double, 2> out) const {
@@ -52,11 +63,39 @@ double UnitCoder::observe(Motion& motion, double time, double score,
   return share;
 }
 
-UnitCode UnitCoder::code(Moment moment, float level, double rest, Future future,
+// Whether the rise that this frame is part of is neither too short nor too long for the unit.
+bool UnitCoder::fits_in_time(TimedValue now, const Future& future, bool alone) {
+  const double held = time_at_threshold(at_threshold_since_, now);
+  too_long_ = now.value >= release_score && (too_long_ || held > unit_->longest_seconds);
+  std::optional since = at_threshold_since_;
+  for (const TimedValue& next : future.scores) {
+    if (too_long_ || next.value < release_score) break;
+    too_long_ = time_at_threshold(since, next) > unit_->longest_seconds;
+  }
+  // A stream has shown the unit as present already, but its event can still be taken back.
+  if (too_long_ && !future.awaited) event_.reset();
+  if (alone) return now.value >= unit_->still_score;
+  if (too_long_ || event_) return !too_long_;
+  return future.awaited ? lasts(*unit_, now.time, future) : held >= unit_->wait_seconds;
+}
+
+bool UnitCoder::hmm_agrees(Motion motion, std::span<const TimedValue> later) {
+  std::array<double, 2 * most_later_samples> observations;
+  std::array<double, most_later_samples> shares;
+  const double end = motion.time + smoothing_seconds;
+  std::size_t count = 0;
+  for (; count < std::min(later.size(), shares.size()) && later[count].time <= end; ++count) {
+    shares[count] = observe(motion, later[count].time, later[count].value,
+                            std::span(observations).subspan(2 * count).first<2>());
+  }
+  return filter_.smoothed(std::span(observations).first(2 * count),
+                          std::span(shares).first(count))[0] < 0.5;
+}
+
+UnitCode UnitCoder::code(Moment moment, SideScores scores, Future future,
                          std::vector<Event>& ended) {
-  const std::span later = future.levels.first(std::min(future.levels.size(), most_later_samples));
-  const double score = unit_->score(level, rest);
-  const bool alone = !motion_ && later.empty();
+  const float score = std::fmax(scores[0], scores[1]);
+  const bool alone = !motion_ && future.scores.empty() && !future.face_goes;
   Motion motion = motion_.value_or(Motion{moment.time - unit_->step_seconds, score});
   std::array<double, 2> now{};
   const double share = observe(motion, moment.time, score, now);
@@ -64,30 +103,34 @@ UnitCode UnitCoder::code(Moment moment, float level, double rest, Future future,
   motion_ = motion;
 
   // The HMM decides, within bounds that tie its events to the scale of the scores.
-  const bool confirmed = event_ && peak_score_ >= threshold;
-  bool present = confirmed ? score >= release : reaches_threshold(*unit_, score, rest, later);
-  if (!event_) present = present && lasts(*unit_, moment.time, rest, future);
-  if (present && !alone && (confirmed || !event_)) {
-    std::array<double, 2 * most_later_samples> observations{};
-    std::array<double, most_later_samples> shares{};
-    for (std::size_t i = 0; i < later.size(); ++i) {
-      shares[i] = observe(motion, later[i].time, unit_->score(later[i].level, rest),
-                          std::span(observations).subspan(2 * i).first<2>());
-    }
-    present = filter_.smoothed(std::span(observations).first(2 * later.size()),
-                               std::span(shares).first(later.size()))[0] < 0.5;
-  }
+  const bool fits = fits_in_time({moment.time, score}, future, alone);
+  const bool confirmed = event_ && peak_score_ >= threshold_score;
+  bool present =
+      fits && (confirmed ? score >= release_score : reaches_threshold(score, future.scores));
+  if (present && !alone && (confirmed || !event_)) present = hmm_agrees(motion, future.scores);
 
-  const float intensity = intensity_of(score, present, unit_->full_score);
+  UnitCode code{code_of(score, present, unit_->full_score), static_cast<float>(now[1]), {}};
+  const unsigned before = event_ ? static_cast<unsigned>(event_->side) : 0U;
+  unsigned sides = before;
+  for (unsigned side = 0; side < 2; ++side) {
+    // A side that sat out the start has to reach the threshold, or noise would bring it in.
+    const bool late = before != 0 && (before >> side & 1U) == 0 && scores[side] < score;
+    const bool plain = scores[side] >= std::max<double>(threshold_score, score / 2);
+    const bool joins = present && (plain || (!late && scores[side] >= even_share * score));
+    code.sides[side] = code_of(scores[side], joins, unit_->full_score);
+    sides |= (joins ? 1U : 0U) << side;
+  }
   if (!present) {
     end_event(ended);
-  } else if (!event_ || score > peak_score_) {
-    event_ = {index_, event_ ? event_->onset : moment, moment, moment, intensity};
-    peak_score_ = score;
-  } else {
-    event_->offset = moment;
+    return code;
   }
-  return {level, static_cast<float>(score), static_cast<float>(now[1]), intensity, present};
+  if (!event_ || score > peak_score_) {
+    event_ = {index_, event_ ? event_->onset : moment, moment, moment, code.intensity, {}, {}};
+    peak_score_ = score;
+  }
+  event_->offset = moment;
+  event_->side = static_cast<Side>(sides);
+  return code;
 }
 
 void UnitCoder::end_event(std::vector<Event>& ended) {
@@ -99,6 +142,8 @@ void UnitCoder::interrupt(std::vector<Event>& ended) {
   end_event(ended);
   filter_.reset();
   motion_.reset();
+  at_threshold_since_.reset();
+  too_long_ = false;
 }
 
 }  // namespace facsfast

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "facsfast/warp.hpp"
 #include "kernels/finite.hpp"
@@ -40,7 +41,8 @@ Warper::Warper(const FrontalWarp& warp)
       xs_(warp.crop_.rows * warp.crop_.columns),
       ys_(xs_.size()),
       line_(2 * (warp.node_columns_ * warp.spacing_ + padded<float>(1))),
-      blend_(xs_.size()) {}
+      blend_(xs_.size()),
+      masked_(xs_.size()) {}
 
 bool Warper::place(const Pose& pose, const Camera& camera, std::span<const double> shape,
                    std::span<const double> points_2d) {
@@ -51,6 +53,7 @@ bool Warper::place(const Pose& pose, const Camera& camera, std::span<const doubl
   if (!points_2d.empty()) require_size(points_2d.size(), 2 * anchors, "points_2d");
   pose_ = pose;
   camera_ = camera;
+  traced_ = false;
   for (std::size_t i = 0; i < anchors; ++i) {
     Vec3 point = point_at(shape, i);
     if (!points_2d.empty() && seen(points_2d, i)) {
@@ -76,13 +79,17 @@ void Warper::sample(const ImageView& image, std::span<float> out) {
   };
   enlarge(0, xs_);
   enlarge(warp.plane_, ys_);
-  const double shrink = std::max(camera_.fx, camera_.fy) / pose_.translation[2] *
-                        warp.head_.eye_distance() / warp.crop_.eye_distance;
-  resampler_.remap(image, xs_, ys_, std::abs(shrink), out);
+  resampler_.remap(image, xs_, ys_, shrink(), out);
+}
+
+double Warper::shrink() const {
+  return std::abs(std::max(camera_.fx, camera_.fy) / pose_.translation[2] *
+                  warp_->head_.eye_distance() / warp_->crop_.eye_distance);
 }
 
 // Walks from each node towards the camera, over the head's surface as a field of depths.
 void Warper::trace_occlusion() {
+  if (std::exchange(traced_, true)) return;
   const FrontalWarp& warp = *warp_;
   const float* depths = warp.generic_.data() + 2 * warp.plane_;
   const auto rows = static_cast<std::ptrdiff_t>(warp.node_rows_);
@@ -112,14 +119,27 @@ void Warper::trace_occlusion() {
   }
 }
 
-void Warper::mark_hidden(const ImageView& image, std::span<std::uint8_t> out) {
-  require_size(out.size(), blend_.size(), "hidden");
+void Warper::mark_hidden(const ImageView& image, std::span<std::uint8_t> out, std::size_t spacing,
+                         const ImageView* mask) {
+  const Crop& crop = warp_->crop_;
+  require(spacing > 0, "spacing must be positive");
+  const std::size_t rows = (crop.rows - 1) / spacing + 1,
+                    columns = (crop.columns - 1) / spacing + 1;
+  require_size(out.size(), rows * columns, "hidden");
   trace_occlusion();
   active<ResampleKernels>().enlarge(covered_.data(), warp_->node_columns_, warp_->spacing_,
                                     warp_->crop_.rows, warp_->crop_.columns, line_.data(),
                                     blend_.data());
-  for (std::size_t i = 0; i < out.size(); ++i) {
-    out[i] = blend_[i] > 0.5F || !inside(image, xs_[i], ys_[i]) ? 1 : 0;
+  if (mask != nullptr) {
+    // The mask is smoothed as the image was, so that it reaches as far as the cover's grey does.
+    resampler_.remap(*mask, xs_, ys_, static_cast<double>(spacing) * shrink(), masked_);
+    for (std::size_t i = 0; i < blend_.size(); ++i) blend_[i] += masked_[i] != 0 ? 1.0F : 0.0F;
+  }
+  for (std::size_t row = 0; row < rows; ++row) {
+    for (std::size_t column = 0; column < columns; ++column) {
+      const std::size_t i = spacing * (row * crop.columns + column);
+      out[row * columns + column] = blend_[i] > 0.5F || !inside(image, xs_[i], ys_[i]) ? 1 : 0;
+    }
   }
 }
 

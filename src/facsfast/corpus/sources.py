@@ -7,10 +7,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from facsfast.files import is_picture
+
 if TYPE_CHECKING:
     from facsfast.video.decoding import Frame
 
-PICTURE_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
 FOLDER_FPS = 25.0
 
 
@@ -23,7 +24,7 @@ class Source:
 
     @cached_property
     def is_still(self) -> bool:
-        return self.path.suffix.lower() in PICTURE_SUFFIXES
+        return is_picture(self.path)
 
     @property
     def _is_video(self) -> bool:
@@ -70,5 +71,5 @@ def pictures_in(folder: Path) -> list[Path]:
         parts = re.split(r"(\d+)", path.name.casefold())
         return [int(part) if index % 2 else part for index, part in enumerate(parts)]
 
-    found = (path for path in folder.iterdir() if path.suffix.lower() in PICTURE_SUFFIXES)
+    found = (path for path in folder.iterdir() if is_picture(path))
     return sorted((path for path in found if not path.name.startswith(".")), key=order)

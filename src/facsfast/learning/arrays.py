@@ -10,6 +10,16 @@ from facsfast.model import Arrays, Model, svm_arrays
 from facsfast.svm import Svm
 
 _USUAL_UNIT = "AU04"
+# These describe the shipped detectors, or the project's reading of FACS, and not the user's codes.
+_NOT_BORROWED = (
+    "zone",
+    "turn_doubt",
+    "lean_noise",
+    "lean_at_rest",
+    "wait_seconds",
+    "longest_seconds",
+    "still_score",
+)
 
 
 def unit_names(labels: Sequence[str]) -> list[str]:
@@ -27,7 +37,7 @@ def borrowed_unit(name: str) -> dict[str, Any]:
     return {
         f"{name}/{key.removeprefix(prefix)}": value
         for key, value in shipped.arrays.items()
-        if key.startswith(prefix)
+        if key.startswith(prefix) and key.removeprefix(prefix) not in _NOT_BORROWED
     }
 
 

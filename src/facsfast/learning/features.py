@@ -6,24 +6,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facsfast.corpus.measuring import Describe, Points
-from facsfast.layouts import MESH, head_in_layout
+from facsfast.layouts import head_in_layout
 from facsfast.learning.arrays import blank_model
 from facsfast.model import Model
 from facsfast.model_file import to_bytes
 from facsfast.pipeline import Pipeline
-from facsfast.training.features import feature_settings, gabor_places
+from facsfast.training.features import VIEW_TERMS, FeatureMap, feature_settings
 from facsfast.video.picture import Picture
-from facsfast.warp import Crop
 
 Floats = NDArray[np.float32]
 
-# With one column over a multiple of the stride, the samples lie alike on both sides.
-_CROP = Crop(rows=121, columns=97, eye_distance=48.0, eye_height=0.37)
-_STRIDE = 4
-_WAVELENGTHS = np.geomspace(4, 16, 4)
-_GEOMETRY_GAIN = 0.7  # gives the mesh about a third of the variance
-_VIEW_GAIN = 10
-_VIEW_MIRRORED = [-1, 1, 1, 1, -1]
 _MIDDLE, _REACH = (0, 20), (65, 85)  # mm; the rim holds hair and background
 _ASYMMETRY = 0.3
 _STEP = np.float32(1 / 256)  # of a cached feature; the rounding moves a score by about 0.001
@@ -36,35 +28,14 @@ class ModelFeatures:
 
     def __init__(self, points: int) -> None:
         head = head_in_layout(Model.shipped().head, points)
-        gains = [1, _GEOMETRY_GAIN * np.sqrt(MESH / max(points, 68)), _VIEW_GAIN]
-        self.arrays: dict[str, Any] = feature_settings(head, _CROP) | {
-            "gabor/wavelengths": _WAVELENGTHS,
-            "gabor/stride": _STRIDE,
-            "features/gains": np.array(gains, np.float32),
-        }
+        self.arrays: dict[str, Any] = feature_settings(head)
         self.settings, self.points = to_bytes(self.arrays), points
-
-        x, y = gabor_places(head, _CROP, _STRIDE)
-        turns = self.arrays["gabor/orientations"]
-        appearance = np.arange(len(_WAVELENGTHS) * turns * x.size).reshape(-1, turns, *x.shape)
-        mirrored = head.points[:, None] * [-1, 1, 1]
-        partners = np.linalg.norm(mirrored - head.points, axis=2).argmin(axis=1)
-        partners = np.where(partners[partners] == np.arange(points), partners, np.arange(points))
-        self.width = appearance.size + 2 * points + len(_VIEW_MIRRORED)
-        self._partners = np.r_[
-            appearance[:, -np.arange(turns), :, ::-1].ravel(),
-            appearance.size + (2 * partners[:, None] + [0, 1]).ravel(),
-            self.width - len(_VIEW_MIRRORED) : self.width,
-        ]
-        signs = np.r_[np.ones(appearance.size), np.tile([-1, 1], points), _VIEW_MIRRORED]
-        window = np.r_[
-            np.resize(_window(np.dstack([x, y])), appearance.size),
-            _window(head.points[:, :2]).repeat(2),
-            np.ones(len(_VIEW_MIRRORED)),
-        ]
+        layout = FeatureMap(head)
+        self.width, self._partners = layout.width, layout.partners
+        window = np.r_[_window(layout.places), np.ones(VIEW_TERMS)]
         window = (window + window[self._partners]) / 2  # the head is not quite symmetric
         self._own = (window * (1 + _ASYMMETRY) / 2).astype(np.float32)
-        self._other = (window * signs * (1 - _ASYMMETRY) / 2).astype(np.float32)
+        self._other = (window * layout.signs * (1 - _ASYMMETRY) / 2).astype(np.float32)
         self._blank = blank_model(self.arrays, self.width, ["blank"])
 
     def start(self) -> Describe:

@@ -1,1 +1,1 @@
-"""Puts known expressions on real photographs, for training and for the demonstration clip."""
+"""Puts known expressions on real photographs, for training and as augmentation."""

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageFilter
 
-from facsfast.synthesis.portrait import GRID, SIDE, Floats, enlarge
+from facsfast.synthesis.chart import Floats
+from facsfast.synthesis.portrait import GRID, SIDE, enlarge
 from facsfast.warp import remap
 
 

@@ -1,35 +1,42 @@
 """A photograph, cut to the head, with each pixel's place on the generic face."""
 
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from facsfast.rbf import Rbf
+from facsfast.synthesis.chart import Floats, bump, sample
 from facsfast.video.landmarks import Landmarks
 from facsfast.video.network import Network, Square, to_picture
 from facsfast.video.picture import Picture
-from facsfast.warp import remap
-
-Floats = NDArray[np.floating[Any]]
 
 SIDE = 320
-GRID_STEP = 4  # smooth fields are computed this many pixels apart
+GRID_STEP = 2  # smooth fields are computed this many pixels apart
 GRID = np.mgrid[: SIDE + 1 : GRID_STEP, : SIDE + 1 : GRID_STEP][::-1].astype(np.float32)
 PIXELS = np.mgrid[:SIDE, :SIDE][::-1].astype(np.float32)
 """Planes of x and y."""
 
 _MARGIN = 1.2  # beyond the mesh's own crop
+SQUARE = SIDE / _MARGIN
+"""The side of the central square that the mesh network should look at."""
+
 _EYE_CORNERS = ((33, 133), (362, 263))  # each from the picture's left to its right
+_INNER_LIPS = (
+    [78, 191, 80, 81, 82, 13, 312, 311, 310, 415, 308],
+    [78, 95, 88, 178, 87, 14, 317, 402, 318, 324, 308],
+)
 
 
 @dataclass(frozen=True)
-class Lids:
+class Eye:
     """One eye's opening, as (9, 2) points along each lid, from corner to corner."""
 
     upper: NDArray[np.float64]
     lower: NDArray[np.float64]
+    iris: tuple[float, float, float]
+    """Its centre and radius."""
 
 
 @dataclass(frozen=True)
@@ -40,19 +47,36 @@ class Portrait:
     """Planes of x, y and z on the generic face, in mm, at each node of GRID."""
     view: NDArray[np.float64]
     """(2, 3): pixels moved per mm along the face's axes."""
-    eyes: tuple[Lids, Lids]
-    square: Square
-    """Where the mesh network should look."""
+    eyes: tuple[Eye, Eye]
+    """The subject's right, then left."""
+    seam: Floats
+    """For each column of pixels, the row where the lips meet."""
 
     @property
     def pixels_per_mm(self) -> float:
         return float(np.linalg.norm(self.view, 2))
 
+    @cached_property
+    def pixel_place(self) -> Floats:
+        """`place`'s x and y at every pixel."""
+        return enlarge(self.place[:2])
+
+    @cached_property
+    def skin(self) -> Floats:
+        """The cheeks' colour."""
+        x, y = self.pixel_place
+        weights = bump(abs(x), 35, 12) * bump(y, 35, 12)
+        return np.asarray((self.pixels * weights).sum(axis=(1, 2)) / weights.sum())
+
+    def node_at(self, x: float, y: float) -> tuple[int, int]:
+        """The row and column of GRID that are nearest a place on the generic face."""
+        distances = np.hypot(self.place[0] - x, self.place[1] - y)
+        return divmod(int(distances.argmin()), len(distances))
+
 
 def enlarge(field: Floats) -> Floats:
     """Planes on GRID, at every pixel."""
-    xs, ys = PIXELS / GRID_STEP
-    return np.stack([remap(plane, xs, ys) for plane in field])
+    return sample(field, *(PIXELS / GRID_STEP))
 
 
 def as_picture(pixels: Floats) -> Picture:
@@ -77,16 +101,15 @@ class PortraitMaker:
         front = facing > 0.3 * np.linalg.norm(towards_camera)
         nodes = GRID.reshape(2, -1).T
         place = Rbf(points[front], self._head[front], "linear", smoothing=3)(nodes)
-        middle = (SIDE - 1) / 2
         return Portrait(
             pixels,
             place.T.reshape(3, *GRID.shape[1:]).astype(np.float32),
             view,
-            (self._lids(pixels, points, 0), self._lids(pixels, points, 1)),
-            Square(middle, middle, SIDE / _MARGIN),
+            (self._eye(pixels, points, 0), self._eye(pixels, points, 1)),
+            _seam(pixels, points, np.hypot(*view[:, 1])),
         )
 
-    def _lids(self, pixels: Floats, points: Floats, eye: int) -> Lids:
+    def _eye(self, pixels: Floats, points: Floats, eye: int) -> Eye:
         """By the iris network, whose lids follow the eye more closely than the mesh's."""
         first, second = points[list(_EYE_CORNERS[eye])]
         across, down = second - first
@@ -94,6 +117,18 @@ class PortraitMaker:
         square = Square(x, y, 2.3 * np.hypot(across, down), np.arctan2(down, across))
         affine = square.affine(self._iris.side, mirrored=eye == 1)
         self._iris.load(as_picture(pixels), affine)
-        contour = to_picture(self._iris.run()[0].reshape(-1, 3)[:16, :2], affine)
+        contour, iris = (to_picture(out.reshape(-1, 3)[:, :2], affine) for out in self._iris.run())
+        radius = np.linalg.norm(iris[1:] - iris[0], axis=1).mean()
         lower, upper = contour[:9], contour[[0, *range(9, 16), 8]]
-        return Lids(upper[upper[:, 0].argsort()], lower[lower[:, 0].argsort()])
+        return Eye(upper[upper[:, 0].argsort()], lower[lower[:, 0].argsort()], (*iris[0], radius))
+
+
+def _seam(pixels: Floats, points: Floats, mm: float) -> Floats:
+    """The darkest line near the mesh's. One that is a pixel off would tear a lip in two."""
+    line = points[np.array(_INNER_LIPS)].mean(axis=0)
+    line = line[line[:, 0].argsort()]
+    xs, offsets = np.linspace(line[0, 0], line[-1, 0], 40), np.linspace(-2.5, 2.5, 21)[:, None]
+    ys = np.interp(xs, *line.T) + mm * offsets
+    darkness = -sample(pixels, np.broadcast_to(xs, ys.shape), ys).mean(axis=0) - 0.004 * offsets**2
+    curve = np.polynomial.Polynomial.fit(xs, ys[darkness.argmax(axis=0), range(len(xs))], 4)
+    return np.asarray(curve(np.arange(SIDE).clip(xs[0], xs[-1])), np.float32)

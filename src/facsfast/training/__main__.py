@@ -1,9 +1,14 @@
-"""``python -m facsfast.training DATA -o FILE`` rebuilds the shipped model."""
+"""``python -m facsfast.training DATA -o FILE`` rebuilds the shipped model.
+
+Its versions for 68 and 8 landmarks are written beside FILE.
+"""
 
 import argparse
 from pathlib import Path
 
-from facsfast.training.recipe import gather, train
+from facsfast.model import SHIPPED_LAYOUTS, layout_file
+from facsfast.training.material import gather
+from facsfast.training.recipe import train
 
 parser = argparse.ArgumentParser("python -m facsfast.training", description=__doc__)
 parser.add_argument("data", type=Path, help="the folder that holds open/ and blinks.csv")
@@ -13,4 +18,6 @@ options = parser.parse_args()
 for needed in (options.data / "open", options.data / "blinks.csv", options.output.parent):
     if not needed.exists():
         parser.error(f"there is no {needed}")
-train(gather(options.data, options.seed)).save(options.output)
+material = gather(options.data, options.seed)
+for landmarks in SHIPPED_LAYOUTS:
+    train(material, landmarks).save(layout_file(options.output, landmarks))

@@ -1,98 +1,147 @@
-"""Fits the linear SVMs, and puts their margins on the scale of scores."""
+"""Fits the linear SVMs: one for each unit, for each lean, and for each part that may be covered."""
+
+from functools import cache, partial
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from facsfast.head import Head
-from facsfast.svm import Svm
-from facsfast.training.features import Examples, columns_in
-from facsfast.training.units import UNITS, Unit
+from facsfast.synthesis.acting import SIDED, STRENGTHS
+from facsfast.training.bands import Components
+from facsfast.training.examples import Examples
+from facsfast.training.features import FeatureMap, Floats
+from facsfast.training.units import NEIGHBOURS, UNITS, ZONES, Box, Zone
 
-_FRAMES_TO_CLOSE = 3
-_LEAST_AT_REST = 3  # shots, to estimate a person's resting face
-
-
-def fit_detectors(
-    examples: Examples, chosen: NDArray[np.bool_], clips: list[Examples], head: Head
-) -> Svm:
-    """One output per unit, learnt from the chosen rows and the clips of the same people."""
-    units = list(UNITS.values())
-    weights = np.zeros((len(units), examples.features.shape[1]), np.float32)
-    intercepts = np.zeros(len(units), np.float32)
-    rows = np.flatnonzero(chosen)
-    groups = np.char.add(examples.people, examples.looks.astype(str))[chosen]
-    for region in dict.fromkeys(unit.region for unit in units):
-        outputs = np.flatnonzero([unit.region == region for unit in units])
-        columns = columns_in(region, head)
-        features = examples.features[np.ix_(rows, columns)]
-        labels = examples.labels[np.ix_(rows, outputs)]
-        _make_half_relative(features, (labels == 0).all(axis=1), groups)
-        costs = np.array([units[index].cost for index in outputs]) / features.var(axis=0).sum()
-        svm = Svm.fit(features, labels, C=costs, tolerance=0.01)
-        weights[np.ix_(outputs, columns)] = svm.vectors
-        intercepts[outputs] = svm.intercepts
-    people = set(examples.people[chosen])
-    _discount_blinks(weights, [clip for clip in clips if clip.people[0] in people])
-    return Svm(weights, np.eye(len(units)), intercepts)
+_PENALTY, _COVER_PENALTY = 2.5e-4, 3e-5  # for features of total variance 1
+_STEPS = 6
+_BALANCE = 0.6  # 1 would give the two classes equal weight
+_EVEN = 0.25  # sides that differ by less in strength act together
+_ABSENT_BELOW, _GAP = 0.08, 0.3
 
 
-def _discount_blinks(weights: NDArray[np.float32], clips: list[Examples]) -> None:
-    """Takes from each other unit as much of the blink detector as makes real blinks leave it still.
+class Linear(NamedTuple):
+    weights: Floats
+    """(outputs, features)."""
+    intercepts: Floats
 
-    A closed lid bares skin below the brow, as a raise does, and rendered lids show less of it.
+    def margins(self, features: Floats) -> Floats:
+        return np.asarray(features @ self.weights.T + self.intercepts)
+
+
+def fit_svm(
+    samples: Floats,
+    targets: Floats,
+    exact: NDArray[np.bool_],
+    penalty: float,
+    intercept: bool = True,
+) -> tuple[Floats, float]:
+    """A squared-hinge SVM by Newton's method, in which each sample has a margin of its own.
+
+    A positive target is a least margin and any other a most, but those that are `exact` are to be
+    met. NaN is ignored. libsvm has neither kind of target.
     """
-    blink = list(UNITS).index("AU45")
-    changes = [
-        clip.features[apex] - clip.features[max(int(apex) - _FRAMES_TO_CLOSE, 0)]
-        for clip in clips
-        for apex in np.flatnonzero(clip.labels[:, blink] == 1)
-    ]
-    effects = np.median(np.array(changes) @ weights.T, axis=0)
-    others = np.arange(len(weights)) != blink
-    weights[others] -= np.outer(effects[others] / effects[blink], weights[blink])
+    known = ~np.isnan(targets)
+    wanted, exact = targets[known].astype(np.float32), exact[known]
+    rare = wanted > 0
+    emphasis = np.where(rare, max(1, (~rare).sum() / max(rare.sum(), 1)) ** _BALANCE, 1)
+    roots = np.sqrt(emphasis / emphasis.mean(), dtype=np.float32)
+    rows = (
+        np.column_stack([samples[known], np.full(len(wanted), 10 * intercept, np.float32)])
+        * roots[:, None]
+    )
+    wanted *= roots
+    ridge, counted = penalty * len(rows) * np.eye(rows.shape[1]), np.ones(len(rows), bool)
+    for _ in range(_STEPS):
+        active = rows[counted]
+        weights = np.linalg.solve(ridge + active.T @ active, wanted[counted] @ active)
+        counted = exact | ((rows @ weights.astype(np.float32) < wanted) == (wanted > 0))
+    return weights[:-1].astype(np.float32), 10 * float(weights[-1])
 
 
-def _make_half_relative(
-    features: NDArray[np.float32], at_rest: NDArray[np.bool_], groups: NDArray[np.str_]
-) -> None:
-    """Swaps the person's resting face for the mean one, in every other row.
-
-    A linear margin minus the person's resting margin equals the margin of such a row. So one SVM
-    learns to work both with a resting level and without.
-    """
-    mean_face = features[at_rest].mean(axis=0)
-    for group in np.unique(groups):
-        rows = np.flatnonzero(groups == group)
-        if at_rest[rows].sum() >= _LEAST_AT_REST:
-            features[rows[::2]] -= features[rows[at_rest[rows]]].mean(axis=0) - mean_face
+def targets_for(strengths: Floats) -> Floats:
+    """A stronger action must lie further from rest, so that margins tell intensity."""
+    present, absent = strengths >= STRENGTHS[1] - 0.02, strengths < _ABSENT_BELOW
+    return np.select([present, absent], [_GAP + strengths, 0], np.nan)
 
 
-def calibrate(
-    unit: Unit, margins: NDArray[np.float32], labels: NDArray[np.float32], people: NDArray[np.str_]
-) -> dict[str, float]:
-    """A unit's numbers in the model file, from margins of people that their SVM never saw."""
-    resting = [margins[(people == person) & (labels == 0)] for person in np.unique(people)]
-    rests = np.array([np.median(own) for own in resting if len(own) >= _LEAST_AT_REST], float)
-    usual, active = np.median(rests), margins[labels == 1].astype(float)
-    gain = 1 / (unit.threshold * (np.median(active) - usual))
-    rests, active = gain * (rests - usual), gain * (active - usual)
-    slope = 1 / np.quantile(active, 0.85) if unit.ends_at_limit else 0.0
+class Detectors:
+    """Fits them all to any choice of the examples' rows."""
 
-    def rest_that_spares(share: float) -> float:
-        """The resting level whose threshold only the other share of resting people exceed."""
-        return float((np.quantile(rests, share) - 1) / (1 - slope))
+    def __init__(self, examples: Examples, layout: FeatureMap) -> None:
+        self._examples = examples
+        self._components = cache(partial(Components, examples.features, layout))
+        # Each row is also learnt as its change from a row of the same look at rest.
+        rng, at_rest = np.random.default_rng(0), examples.at_rest
+        self._rest_of = np.full(len(at_rest), -1)
+        for look in np.unique(examples.looks[at_rest]):
+            rows = np.flatnonzero(examples.looks == look)
+            self._rest_of[rows] = rng.choice(rows[at_rest[rows]], len(rows))
+        self._rest_of[self._rest_of == np.arange(len(at_rest))] = -1
 
-    # An eye that stays half closed is resting; only one near its limit is not.
-    high = np.quantile(rests, 0.98) if unit.ends_at_limit else max(rest_that_spares(0.99), 0.4)
-    return {
-        "gain": gain,
-        "offset": -gain * usual,
-        "full_score": np.quantile(active, 0.85 if unit.ends_at_limit else 0.98),
-        "rest_quantile": float(unit.rest_quantile),
-        "rest_seconds": float(unit.rest_seconds),
-        "rest_low": np.quantile(rests, unit.lowest_rest),
-        "rest_high": high + unit.extra_rest,
-        "rest_default": max(rest_that_spares(0.97), 0.0),
-        "rest_slope": slope,
-        "shortest_seconds": float(unit.shortest_seconds),
-    }
+    def fit(self, chosen: NDArray[np.bool_]) -> Linear:
+        """With outputs in the order of a model file's."""
+        rows, paired = np.flatnonzero(chosen), np.flatnonzero(chosen & (self._rest_of >= 0))
+        labels = self._examples.labels
+        # Adding 0 keeps a doubt about the resting row.
+        strengths = np.r_[labels[rows], labels[paired] + 0 * labels[self._rest_of[paired]]]
+        units, leans = [], []
+        for index, (name, unit) in enumerate(UNITS.items()):
+            band, (right, left) = unit.band or unit.zone.band, strengths[:, index].T
+            targets = targets_for(np.where(abs(left - right) < _EVEN, (left + right) / 2, np.nan))
+            # A calm face is held at 0, which makes a person's resting margin worth subtracting.
+            near = [other.zone in NEIGHBOURS[unit.zone] for other in UNITS.values()]
+            activity = np.nan_to_num(strengths[:, near]).max(axis=(1, 2))
+            targets = np.where(targets == 0, -unit.clearance * activity, targets)
+            samples, scale = self._samples(band, 1, rows, paired)
+            weights, intercept = fit_svm(samples * scale, targets, activity == 0, _PENALTY)
+            units.append(self._plain(band, 1, weights * scale, intercept))
+            if name in SIDED:
+                margins = (samples @ weights * scale + intercept).astype(np.float32)
+                leans.append(self._fit_lean(band, rows, paired, left - right, margins))
+        covers = [each for zone in ZONES for each in self._fit_covers(zone, rows)]
+        table = np.array(units + leans + covers, np.float32)
+        return Linear(table[:, :-1], table[:, -1])
+
+    def _fit_lean(
+        self,
+        band: Box,
+        rows: NDArray[np.intp],
+        paired: NDArray[np.intp],
+        excess: Floats,
+        margins: Floats,
+    ) -> Floats:
+        """Scaled so that it cancels the margin on the side that sits an action out."""
+        samples, scale = self._samples(band, -1, rows, paired)
+        samples *= scale * np.where(excess < 0, -1, 1).astype(np.float32)[:, None]
+        targets = targets_for(abs(excess))
+        weights, _ = fit_svm(samples, targets, targets == 0, _PENALTY, intercept=False)
+        gain = margins[targets > 0].sum() / (samples[targets > 0] @ weights).sum()
+        return self._plain(band, -1, weights * scale * gain, 0)
+
+    def _fit_covers(self, zone: Zone, rows: NDArray[np.intp]) -> tuple[Floats, Floats]:
+        """One detector, and its mirror image: the right side's, then the left's."""
+        (even, scale), (odd, _) = (
+            self._samples(zone.band, sign, rows, rows[:0]) for sign in (1, -1)
+        )
+        targets = 2 * self._examples.covered[rows, ZONES.index(zone)].T.ravel() - 1
+        samples = np.block([[even, -odd], [even, odd]]) * scale
+        weights, intercept = fit_svm(samples, targets, np.zeros(len(targets), bool), _COVER_PENALTY)
+        parts = np.split(weights * scale, [even.shape[1]])
+        shared, lean = (
+            self._plain(zone.band, 1, parts[0], intercept),
+            self._plain(zone.band, -1, parts[1], 0),
+        )
+        return shared - lean, shared + lean
+
+    def _samples(
+        self, band: Box, parity: int, rows: NDArray[np.intp], paired: NDArray[np.intp]
+    ) -> tuple[Floats, float]:
+        """The rows and then the changes, and the factor that gives the rows a variance of 1."""
+        values = self._components(band, parity).values
+        usual = values[rows][self._examples.at_rest[rows]].mean(axis=0) * (parity > 0)
+        changes = values[paired] - values[self._rest_of[paired]] + usual
+        return np.r_[values[rows], changes], float(values[rows].var(axis=0).sum() ** -0.5)
+
+    def _plain(self, band: Box, parity: int, weights: Floats, intercept: float) -> Floats:
+        plain, offset = self._components(band, parity).on_features(weights)
+        return np.append(plain, np.float32(intercept + offset))

@@ -1,39 +1,29 @@
-"""The feature settings of the shipped model, and shots turned into feature vectors."""
+"""The feature settings that models are trained with, and where on the face each feature lies."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from facsfast.head import Head
-from facsfast.pipeline import FeatureExtractor
-from facsfast.training.units import Region
+from facsfast.layouts import MESH
 from facsfast.warp import Crop
 
-if TYPE_CHECKING:
-    from facsfast.training.shots import Shot
+Floats = NDArray[np.float32]
 
-CROP = Crop(rows=120, columns=96, eye_distance=48.0, eye_height=0.37)
-WAVELENGTHS = 3 * np.sqrt(2) ** np.arange(5)
+# With one column over a multiple of the stride, the samples lie alike on both sides.
+CROP = Crop(rows=121, columns=97, eye_distance=48.0, eye_height=0.37)
+STRIDE = 4
+WAVELENGTHS = np.geomspace(4, 16, 4)
 ORIENTATIONS = 8
-STRIDE = 3
-_VIEW_TERMS = 5
-
-
-@dataclass(frozen=True)
-class Examples:
-    """One row for each shot whose face could be measured."""
-
-    features: NDArray[np.float32]
-    labels: NDArray[np.float32]
-    people: NDArray[np.str_]
-    looks: NDArray[np.int64]
-    times: NDArray[np.float64]
+_GEOMETRY_GAIN = 0.7  # gives the mesh about a third of the variance
+VIEW_GAIN = 10
+_VIEW_MIRRORED = [-1, 1, 1, 1, -1]
+VIEW_TERMS = len(_VIEW_MIRRORED)
 
 
 def feature_settings(head: Head, crop: Crop = CROP) -> dict[str, Any]:
+    geometry_gain = _GEOMETRY_GAIN * np.sqrt(MESH / max(len(head.points), 68))
     return {
         "head/points": head.points,
         "head/rigid": head.rigid,
@@ -44,7 +34,7 @@ def feature_settings(head: Head, crop: Crop = CROP) -> dict[str, Any]:
         "gabor/orientations": ORIENTATIONS,
         "gabor/stride": STRIDE,
         "gabor/envelope": 0.5,
-        "features/gains": np.array([1, 1, 20], np.float32),
+        "features/gains": np.array([1, geometry_gain, VIEW_GAIN], np.float32),
     }
 
 
@@ -55,26 +45,27 @@ def gabor_places(head: Head, crop: Crop, stride: int) -> NDArray[np.float64]:
     return np.asarray(pixels * (head.eye_distance / crop.eye_distance))
 
 
-def columns_in(region: Region, head: Head) -> NDArray[np.intp]:
-    """The features that describe a region, with the terms for the view."""
+class FeatureMap:
+    """For each feature of `feature_settings`: its place, and what it becomes in a mirror."""
 
-    def covers(x: NDArray[np.float64], y: NDArray[np.float64]) -> NDArray[np.bool_]:
-        across = (abs(x) >= region.inner) & (abs(x) <= region.outer)
-        return (across & (y >= region.top) & (y <= region.bottom)).ravel()
-
-    pixels = covers(*gabor_places(head, CROP, STRIDE))
-    appearance = np.tile(pixels, len(WAVELENGTHS) * ORIENTATIONS)
-    geometry = covers(head.points[:, 0], head.points[:, 1]).repeat(2)
-    return np.flatnonzero(np.concatenate([appearance, geometry, np.ones(_VIEW_TERMS, bool)]))
-
-
-def measure(shots: Iterable["Shot"], extractor: FeatureExtractor, in_sequence: bool) -> Examples:
-    extractor.reset()
-    rows = []
-    for shot in shots:
-        if not in_sequence:
-            extractor.reset()
-        vector = None if shot.landmarks is None else extractor.extract(shot.image, shot.landmarks)
-        if vector is not None:
-            rows.append((vector, shot.labels, shot.person, shot.look, shot.time))
-    return Examples(*(np.array(column) for column in zip(*rows, strict=True)))
+    def __init__(self, head: Head) -> None:
+        grid, count = gabor_places(head, CROP, STRIDE), len(head.points)
+        maps = len(WAVELENGTHS) * ORIENTATIONS
+        self.appearance = maps * grid[0].size
+        """How many of them are Gabor amplitudes."""
+        self.width = self.appearance + 2 * count + VIEW_TERMS
+        samples = np.arange(self.appearance).reshape(-1, ORIENTATIONS, *grid.shape[1:])
+        mirrored = head.points[:, None] * [-1, 1, 1]
+        twins = np.linalg.norm(mirrored - head.points, axis=2).argmin(axis=1)
+        twins = np.where(twins[twins] == np.arange(count), twins, np.arange(count))
+        self.partners = np.r_[
+            samples[:, -np.arange(ORIENTATIONS), :, ::-1].ravel(),
+            self.appearance + (2 * twins[:, None] + [0, 1]).ravel(),
+            self.width - VIEW_TERMS : self.width,
+        ]
+        self.signs = np.r_[np.ones(self.appearance), np.tile([-1, 1], count), _VIEW_MIRRORED]
+        """A mirror image's features are ``signs * features[partners]``."""
+        self.places = np.r_[
+            np.tile(grid.reshape(2, -1).T, (maps, 1)), head.points[:, :2].repeat(2, axis=0)
+        ]
+        """x and y in mm, of all but the view's terms."""

@@ -1,92 +1,101 @@
 """From the open data to a model: render, measure, fit the SVMs, calibrate, fit the HMMs."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import partial
-from itertools import chain
-from pathlib import Path
+from typing import Any
 
 import numpy as np
-from tqdm import tqdm
+from numpy.typing import NDArray
 
-from facsfast.head import Head
-from facsfast.model import Model, hmm_arrays, svm_arrays
-from facsfast.pipeline import FeatureExtractor, Pipeline
-from facsfast.training import dynamics, sources
-from facsfast.training.acting import FRAME_RATE
-from facsfast.training.detectors import calibrate, fit_detectors
-from facsfast.training.features import Examples, feature_settings, measure
-from facsfast.training.generic_head import mean_head
-from facsfast.training.shapes import load_shapes
-from facsfast.training.shots import Studio, read_photograph
+from facsfast.layouts import MESH, head_in_layout
+from facsfast.model import Model, banded_svm_arrays, hmm_arrays
+from facsfast.pipeline import Pipeline
+from facsfast.synthesis.acting import FRAME_RATE
+from facsfast.training import dynamics
+from facsfast.training.calibration import HeldOut, calibrate, cover_thresholds
+from facsfast.training.detectors import Detectors, Linear, targets_for
+from facsfast.training.examples import Examples, measure, occlusion_settings
+from facsfast.training.features import FeatureMap, feature_settings
+from facsfast.training.material import Material
+from facsfast.training.shots import Shot
 from facsfast.training.units import UNITS
 
 _FOLDS = 3
-_ACTORS, _ACTED_SECONDS = 24, 10
+_ON_THEIR_OWN_CLOCK = ("AU45",)  # the other units share an HMM, since each has few events
 
 
 @dataclass(frozen=True)
-class Material:
-    head: Head
-    stills: Examples
-    clips: list[Examples]
-    acted: list[Examples]
+class Fitted:
+    """The SVMs, and what they say about people whom they did not learn from."""
+
+    settings: dict[str, Any]
+    machines: Linear
+    varied: HeldOut
+    originals: HeldOut
+    sequences: list[HeldOut]
 
 
-def gather(data: Path, seed: int = 0) -> Material:
-    """Renders and measures everything. It reads ``open/`` and ``blinks.csv`` alone."""
-    stills, clips = list(sources.stills(data)), list(sources.clips(data))
-    neutral = [still for still in stills if still.neutral]
-    head = mean_head(read_photograph(s) for s in neutral if s.person.startswith("london/"))
-    shapes = load_shapes(data / "open" / "ict_facekit" / "ict_light.npz", head.points)
-    studio = Studio(head, shapes, np.random.default_rng(seed))
-    extractor = FeatureExtractor(feature_settings(head))
+def train(material: Material, landmarks: int = MESH, left_out: Collection[str] = ()) -> Model:
+    """Nothing but the generic head is fitted to the people `left_out`."""
+    return assemble(fit(material, landmarks, left_out))
 
-    varied = [*map(studio.vary_still, stills), *map(studio.vary_clip, clips)]
-    actors = neutral[:: len(neutral) // _ACTORS][:_ACTORS]
-    return Material(
-        head,
-        measure(chain.from_iterable(tqdm(varied, "stills", disable=None)), extractor, False),
-        [measure(studio.replay(clip), extractor, True) for clip in clips],
+
+def fit(material: Material, landmarks: int, left_out: Collection[str]) -> Fitted:
+    def kept(shots: Sequence[Shot]) -> list[Shot]:
+        return [shot for shot in shots if shot.person not in left_out]
+
+    head, shots = head_in_layout(material.head, landmarks), kept(material.varied)
+    settings = feature_settings(head) | occlusion_settings(head, shots)
+    varied = measure(shots, head, settings)
+    detectors = Detectors(varied, FeatureMap(head))
+    fold_of = {person: i % _FOLDS for i, person in enumerate(np.unique(varied.people))}
+
+    def folds(examples: Examples) -> NDArray[np.intp]:
+        return np.array([fold_of.get(person, 0) for person in examples.people])
+
+    blind = [detectors.fit(folds(varied) != fold) for fold in range(_FOLDS)]
+
+    def held_out(examples: Examples) -> HeldOut:
+        choices = [machines.margins(examples.features) for machines in blind]
+        return HeldOut.of(examples, np.choose(folds(examples)[:, None], choices))
+
+    return Fitted(
+        settings,
+        detectors.fit(np.ones(len(varied.people), bool)),
+        held_out(varied),
+        held_out(measure(kept(material.originals), head, settings)),
         [
-            measure(studio.perform(actor, _ACTED_SECONDS), extractor, True)
-            for actor in tqdm(actors, "sequences", disable=None)
+            held_out(measure(each, head, settings, True))
+            for each in material.sequences
+            if kept(each)
         ],
     )
 
 
-def train(material: Material, left_out: Collection[str] = ()) -> Model:
-    """No SVM, threshold or HMM is fitted to the people `left_out`."""
-    stills = material.stills
-    used = ~np.isin(stills.people, list(left_out))
-    fold_of = {person: i % _FOLDS for i, person in enumerate(np.unique(stills.people[used]))}
-    folds = np.array([fold_of.get(person, -1) for person in stills.people])
-    fit = partial(fit_detectors, stills, clips=material.clips, head=material.head)
-    blind = [fit(used & (folds != k)) for k in range(_FOLDS)]
-    margins = np.choose(
-        folds[used, None], [svm.decision_function(stills.features)[used] for svm in blind]
-    )
-
-    arrays = {**feature_settings(material.head), "units": " ".join(UNITS)}
-    arrays |= svm_arrays(fit(used))
-    for index, (name, unit) in enumerate(UNITS.items()):
-        numbers = calibrate(
-            unit, margins[:, index], stills.labels[used, index], stills.people[used]
-        )
-        arrays |= {f"{name}/{field}": value for field, value in numbers.items()}
+def assemble(fitted: Fitted) -> Model:
+    weights, intercepts = fitted.machines
+    thresholds = cover_thresholds(fitted.varied)
+    intercepts = intercepts - np.pad(thresholds, (len(intercepts) - len(thresholds), 0))
+    arrays = {**fitted.settings, "units": " ".join(UNITS), **banded_svm_arrays(weights, intercepts)}
+    arrays |= calibrate(fitted.varied, fitted.originals)
+    for name in UNITS:
         arrays |= hmm_arrays(name, dynamics.placeholder(), 1 / FRAME_RATE)
 
     # As in section 7.1 of the report, the HMMs learn from margins of people the SVMs never saw.
-    draft = Model(arrays)
-    sequences = [s for s in material.clips + material.acted if s.people[0] in fold_of]
-    runs = []
-    for sequence in sequences:
+    draft, seen, labels = Model(arrays), [], []
+    for sequence in fitted.sequences:
         pipeline = Pipeline(draft, look_ahead=True)
-        svm = blind[fold_of[sequence.people[0]]]
-        pipeline.push_margins(svm.decision_function(sequence.features), sequence.times)
-        runs.append(pipeline.take(finish=True))
-    for index, name in enumerate(UNITS):
-        seen = [np.column_stack([run.scores[:, index], run.changes[:, index]]) for run in runs]
-        labels = [sequence.labels[:, index] for sequence in sequences]
-        arrays |= hmm_arrays(name, dynamics.fit_dynamics(seen, labels), 1 / FRAME_RATE)
+        pipeline.push_margins(sequence.margins[:, : -len(thresholds)], sequence.times)
+        run = pipeline.take(finish=True)
+        seen.append(np.dstack([run.scores, run.changes]))
+        labels.append(np.sign(targets_for(sequence.labels.max(axis=2))))
+    shared = tuple(name for name in UNITS if name not in _ON_THEIR_OWN_CLOCK)
+    for names in (_ON_THEIR_OWN_CLOCK, shared):
+        columns = [list(UNITS).index(name) for name in names]
+        hmm = dynamics.fit_dynamics(
+            [each[:, i] for each in seen for i in columns],
+            [each[:, i] for each in labels for i in columns],
+        )
+        for name in names:
+            arrays |= hmm_arrays(name, hmm, 1 / FRAME_RATE)
     return Model(arrays)

@@ -1,11 +1,14 @@
-"""What the recipe needs to know about each action unit. A new unit starts with a row here."""
+"""What the recipe needs to know about each action unit."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from facsfast.synthesis.acting import ACTIONS
 
 
-@dataclass(frozen=True)
-class Region:
-    """A band of the generic face, in mm from the point between the eyes, on both sides."""
+class Box(NamedTuple):
+    """On the generic face, in mm from the point between the eyes, on both sides."""
 
     top: float
     bottom: float
@@ -13,51 +16,76 @@ class Region:
     outer: float = 100
 
 
+class Zone(NamedTuple):
+    core: Box
+    """With this hidden, the zone's units are not scored."""
+    band: Box
+    """Where their detectors look. Elsewhere, a unit could only be guessed from its company."""
+
+
+BROWS = Zone(Box(-32, -12, 5, 52), Box(-58, 30))
+EYES = Zone(Box(-7, 6, 18, 46), Box(-34, 32, 4))
+NOSE = Zone(Box(5, 42, 0, 22), Box(-22, 62, 0, 50))
+MOUTH = Zone(Box(56, 80, 0, 28), Box(28, 115))
+ZONES = (BROWS, EYES, NOSE, MOUTH)
+NEIGHBOURS = {BROWS: (BROWS,), EYES: (EYES,), NOSE: (NOSE, MOUTH), MOUTH: (NOSE, MOUTH)}
+"""Whose actions are most easily taken for a zone's own."""
+
+
 @dataclass(frozen=True)
 class Unit:
-    region: Region
-    """Features elsewhere are left out, so that a unit is not guessed from its usual company."""
-    action_seconds: tuple[float, float]
-    """The shortest and longest rendered event."""
-    cost: float = 1.0
-    """The SVM's C, for features scaled to a total variance of 1."""
-    threshold: float = 0.55
-    """Presence starts this share of the way from rest to the median action."""
+    zone: Zone
+    band: Box | None = None
+    """In place of the zone's."""
+    clearance: float = 0.25
+    """How far below 0 its margin must lie for a strong action of a neighbour. Real ones leak more
+    than rendered ones do."""
+    most_turn_doubt: float = math.inf
+    least_threshold: float = 0.3
+    """As a share of the median action's rise from rest. False alarms may call for more."""
+    extra_rest: float = 1.0
+    """How much higher, in scores, a face may rest once it has been watched. It is low for the
+    actions that people do hold through a whole clip."""
     rest_quantile: float = 0.5
     rest_seconds: float = 60.0
     """The resting level is this quantile of the levels in a window of this length."""
-    lowest_rest: float = 0.0
-    """Nobody is taken to rest below this quantile of people."""
-    extra_rest: float = 0.0
-    """How much higher, in scores, a face may rest than the training people suggest."""
-    shortest_seconds: float = 0.15
+    shortest_seconds: float = 0.25
+    wait_seconds: float = 0.0
+    longest_seconds: float = math.inf
     ends_at_limit: bool = False
 
 
-_BROWS = Region(-56, 8)
+_LONGEST_BLINK = 0.5  # seconds, by FACS
+_CLOSURE = Unit(EYES, Box(-14, 12, 10, 54), clearance=0, ends_at_limit=True)
+# Speech passes through these shapes too, and a blink moves the lids and cheeks, but briefly.
+_HELD_MOUTH = Unit(MOUTH, shortest_seconds=0.4)
+_HELD_EYES = Unit(EYES, shortest_seconds=0.35)
+_OPEN_MOUTH = Unit(
+    MOUTH, extra_rest=0.5, rest_quantile=0.15, rest_seconds=120, shortest_seconds=0.08
+)
 
-UNITS = {
-    # Brows that rest high are far more common than a raise held through a whole clip.
-    "AU01": Unit(_BROWS, (0.5, 2.5), extra_rest=0.6),
-    "AU02": Unit(_BROWS, (0.5, 2.5), extra_rest=0.6),
-    "AU04": Unit(_BROWS, (0.6, 3.0)),
-    # Speech rounds the lips below their true rest.
+_UNITS = {
+    **dict.fromkeys(["AU01", "AU02"], Unit(BROWS)),
+    "AU04": Unit(BROWS, extra_rest=0.1),
+    **dict.fromkeys(["AU05", "AU06", "AU07"], _HELD_EYES),
+    "AU09": Unit(NOSE, least_threshold=0.45),
+    **dict.fromkeys(["AU10", "AU14", "AU15", "AU17", "AU18", "AU20", "AU23", "AU24"], _HELD_MOUTH),
+    # Real smiles were learnt from, and some of the turned faces taken to be at rest do smile.
     "AU12": Unit(
-        Region(20, 100),
-        (0.8, 3.0),
-        threshold=0.5,
-        rest_quantile=0.3,
-        rest_seconds=120,
-        lowest_rest=0.4,
+        MOUTH, clearance=0, most_turn_doubt=1, extra_rest=0.4, rest_quantile=0.3, rest_seconds=120
+    ),
+    "AU25": replace(_OPEN_MOUTH, least_threshold=0.2),
+    "AU26": replace(_OPEN_MOUTH, least_threshold=0.6),
+    "AU43": replace(
+        _CLOSURE, least_threshold=0.75, shortest_seconds=_LONGEST_BLINK, wait_seconds=_LONGEST_BLINK
     ),
     # A short running median follows the step of the lids as the gaze drops, which is no blink.
-    "AU45": Unit(
-        Region(-14, 12, 10, 54),
-        (0.16, 0.36),
-        cost=2.0,
-        threshold=0.36,
+    "AU45": replace(
+        _CLOSURE,
+        least_threshold=0.42,
         rest_seconds=1.2,
         shortest_seconds=0,
-        ends_at_limit=True,
+        longest_seconds=_LONGEST_BLINK,
     ),
 }
+UNITS = {name: _UNITS[name] for name in ACTIONS}

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -13,33 +15,60 @@
 
 namespace facsfast {
 
+constexpr double threshold_score = 1;
+constexpr double release_score = 0.7;  // below the threshold, so that noise does not split an event
+
+// The resting level is a quantile of the levels in a window of time, held within the range that
+// resting faces span. The bound is what keeps an expression held throughout from vanishing.
+struct RestRule {
+  double quantile, seconds, low, high;
+  double initial;  // for a person who has only just been seen
+};
+
+// For a unit whose sides are told apart. Its lean is half of the left's level less the right's.
+struct SideModel {
+  std::size_t output;  // the SVM's, for the lean
+  RestRule rest;
+  double noise;  // a lean smaller than this counts for little
+};
+
 // How one action unit is read from its SVM. A level is gain * margin + offset; a score is the level
 // above the person's resting level, on a scale where 1 is the threshold of presence.
 struct UnitModel {
   std::string name;
   double gain, offset;
   double full_score;  // the score of intensity 5
-  // The resting level is a quantile of the levels in a window of time, held within the range that
-  // resting faces span. The bound is what keeps an expression held throughout from vanishing.
-  double rest_quantile, rest_seconds, rest_low, rest_high;
-  double rest_default;  // for a person who has only just been seen
+  RestRule rest;
   // For an action that ends at a limit, as lids do: 1 / the level there. The nearer to it a person
   // rests, the less they can move, so their threshold shrinks in proportion. Otherwise 0.
   double rest_slope;
+  // The threshold grows by this share for each unit of the squared sine of the head's turn.
+  double turn_doubt;
   // Observes (score, change in score per step). State 0 is rest; the others make an event.
   Hmm dynamics;
   double step_seconds;
-  double shortest_seconds;  // a briefer rise starts no event, where the future can be seen
+  double shortest_seconds;          // a briefer rise starts no event, where the future can be seen
+  double wait_seconds;              // where it cannot, the unit is present only after so long
+  double longest_seconds;           // a rise that stays at the threshold for longer is no event
+  double still_score;               // the threshold in a lone frame, which shows no motion
+  std::optional<std::size_t> zone;  // where it shows
+  std::optional<SideModel> sides;
 
-  double score(double level, double rest) const {
-    return (level - rest) / std::max(1 - rest_slope * rest, 0.25);
-  }
+  bool is_brief() const { return std::isfinite(longest_seconds); }
+
+  // The rise in level that makes a score of 1.
+  double scale(double rest_level) const { return std::max(1 - rest_slope * rest_level, 0.25); }
 };
 
-struct UnitCode {
-  float level, score, change;
+struct Code {
+  float score;      // NaN if the evidence is hidden
   float intensity;  // 1-5 when present, below 1 when not
   bool present;
+};
+
+struct UnitCode : Code {
+  float change;
+  std::array<Code, 2> sides;  // the subject's right and left
 };
 
 struct Moment {
@@ -47,36 +76,45 @@ struct Moment {
   double time;
 };
 
-struct TimedLevel {
+struct TimedValue {
   double time;
-  float level;
+  float value;
 };
+
+enum class Side : std::uint8_t { right = 1, left = 2, both = 3 };
 
 struct Event {
   std::size_t unit;
   Moment onset, apex, offset;  // the first, highest and last frame in which the unit is present
   float peak;                  // intensity at the apex
+  Side side;                   // those that took part at any time
+  // Of a smile: whether AU06 was present at its apex. Empty if that is not known.
+  std::optional<bool> duchenne;
 };
 
 // A quantile of the levels in a moving window of time, in constant memory.
 class RestingLevel {
  public:
-  explicit RestingLevel(const UnitModel& unit);
+  explicit RestingLevel(const RestRule& rule);
   void add(double time, float level);
   double value() const;
   void reset();
 
  private:
-  const UnitModel* unit_;
-  std::vector<TimedLevel> recent_;  // a ring
+  RestRule rule_;
+  std::vector<TimedValue> recent_;  // a ring
   std::vector<float> sorted_;
   std::size_t oldest_ = 0;
   double first_time_ = 0, last_time_ = 0;
 };
 
+// A frame's scores on the subject's right and left. NaN marks a hidden side, but not both.
+using SideScores = std::array<float, 2>;
+
 // What is known of the frames after one.
 struct Future {
-  std::span<const TimedLevel> levels;  // of those that follow without a gap
+  bool awaited;                        // false if frames are coded as they come
+  std::span<const TimedValue> scores;  // of those that follow without a gap
   bool face_goes;                      // straight after them
 };
 
@@ -86,9 +124,16 @@ class UnitCoder {
   UnitCoder(const UnitModel& unit, std::size_t index);
 
   static constexpr std::size_t most_later_samples = 64;
+  static constexpr double smoothing_seconds = 0.3;  // how far the HMM sees ahead
+
+  // How far ahead code() can use. Below release_score it uses no future at all.
+  double horizon() const;
 
   // An event that has just ended is added to `ended`.
-  UnitCode code(Moment moment, float level, double rest, Future future, std::vector<Event>& ended);
+  UnitCode code(Moment moment, SideScores scores, Future future, std::vector<Event>& ended);
+
+  // The event that the last frame was part of, if any.
+  std::optional<Event>& event() { return event_; }
 
   // The face is gone: ends any event, and forgets the motion.
   void interrupt(std::vector<Event>& ended);
@@ -99,6 +144,8 @@ class UnitCoder {
   };
   // Writes the HMM's observation, and returns the share of a model step that has passed.
   double observe(Motion& motion, double time, double score, std::span<double, 2> out) const;
+  bool fits_in_time(TimedValue now, const Future& future, bool alone);
+  bool hmm_agrees(Motion motion, std::span<const TimedValue> later);
   void end_event(std::vector<Event>& ended);
 
   const UnitModel* unit_;
@@ -107,6 +154,8 @@ class UnitCoder {
   std::optional<Motion> motion_;
   std::optional<Event> event_;
   double peak_score_ = 0;
+  std::optional<double> at_threshold_since_;
+  bool too_long_ = false;
 };
 
 }  // namespace facsfast

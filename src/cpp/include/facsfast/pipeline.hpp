@@ -11,6 +11,7 @@
 #include "facsfast/image.hpp"
 #include "facsfast/model.hpp"
 #include "facsfast/pose.hpp"
+#include "facsfast/scoring.hpp"
 
 namespace facsfast {
 
@@ -19,7 +20,7 @@ struct PipelineSettings {
   // back until the resting level can be centred on it and the HMMs can see what follows.
   bool look_ahead = false;
   std::optional<Camera> camera;
-  // Each unit's level in a neutral picture of the person. Empty: adapt to the person.
+  // CodedFrame::levels of the person at rest. Where it is empty or NaN: adapt to the person.
   std::vector<float> neutral_levels;
 };
 
@@ -27,6 +28,7 @@ struct CodedFrame {
   Moment moment;
   double confidence;
   std::optional<Pose> pose;         // empty if there was no face to measure
+  std::span<const float> levels;    // empty likewise: the units', then the leans; NaN if hidden
   std::span<const UnitCode> units;  // empty likewise
   std::span<const Event> ended;     // the events that are now complete
 };
@@ -38,12 +40,13 @@ class Pipeline {
   explicit Pipeline(const Model& model, PipelineSettings settings = {});
 
   // `landmarks` is x, y for each point of the model's head, or empty if there is no face. A sudden
-  // change of looks, a long absence or time running backwards starts a new person.
+  // change of looks, a long absence or time running backwards starts a new person. `mask` is
+  // not 0 where something covers the image.
   void push(const ImageView& image, std::span<const double> landmarks, double time,
-            double confidence = 1);
+            double confidence = 1, const ImageView* mask = nullptr);
 
-  // The second half alone, for SVM margins that are already known; empty if there is no face.
-  // `new_person` stands in for the change of looks that push() would have seen.
+  // The second half alone, for margins of the units and leans that are already known; empty if
+  // there is no face. `new_person` stands in for the change of looks that push() would have seen.
   void push_margins(std::span<const float> margins, double time, bool new_person = false);
 
   // For training, of the last push(): the features, or none if there was no face to measure, and
@@ -69,9 +72,12 @@ class Pipeline {
     double time, confidence;
     std::optional<Pose> pose;
     std::int64_t person;
+    Parts hidden;
+    double turn;
+    std::uint32_t busy = 0;
   };
   struct Unit {
-    RestingLevel rest;
+    UnitScorer scorer;
     UnitCoder coder;
     std::int64_t next_to_add = 0;
   };
@@ -79,8 +85,9 @@ class Pipeline {
   void check_clock(double time);
   bool looks_different();
   bool breaks_in_time(double time);
-  void hold(double time, double confidence, const std::optional<Pose>& pose,
-            std::span<const float> margins);
+  Parts classify();
+  void hold(const Held& frame, std::span<const float> margins);
+  Evidence evidence(std::int64_t frame) const;
   UnitCode code_unit(std::size_t index);
   std::size_t slot(std::int64_t frame) const {
     return static_cast<std::size_t>(frame) % held_.size();
@@ -93,6 +100,7 @@ class Pipeline {
   std::vector<Unit> units_;
   std::vector<float> margins_;
   bool measured_ = false;
+  Parts covered_ = 0;
   std::vector<float> last_look_;  // a sample of the last face's Gabor features
   std::optional<double> last_seen_;
   double usual_change_ = 0;
@@ -100,12 +108,13 @@ class Pipeline {
   int frames_at_that_time_ = 0;
   std::int64_t person_ = 0, coded_person_ = 0;
 
-  // A ring of the frames popped_ to pushed_, with a level per unit.
+  // A ring of the frames popped_ to pushed_, with their levels.
   std::vector<Held> held_;
   std::vector<float> levels_;
   std::int64_t popped_ = 0, pushed_ = 0;
   bool finished_ = false;
 
+  std::vector<float> shown_levels_;
   std::vector<UnitCode> codes_;
   std::vector<Event> ended_;
 };

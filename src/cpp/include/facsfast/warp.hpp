@@ -63,8 +63,11 @@ class Warper {
   // After place(): the frontal picture, rows x columns, in the image's grey levels.
   void sample(const ImageView& image, std::span<float> out);
 
-  // After sample(): 1 where the head itself hides the pixel, or it lies outside the image.
-  void mark_hidden(const ImageView& image, std::span<std::uint8_t> out);
+  // After sample(): 1 where the head itself hides the pixel, or it lies outside the image, or
+  // near a pixel that is not 0 in `mask`, which has the image's size. `out` holds every `spacing`th
+  // row and column.
+  void mark_hidden(const ImageView& image, std::span<std::uint8_t> out, std::size_t spacing = 1,
+                   const ImageView* mask = nullptr);
 
   // After place(): the share of the crop that mark_hidden() would leave unmarked, roughly.
   double visible_share(const ImageView& image);
@@ -75,12 +78,14 @@ class Warper {
 
  private:
   void trace_occlusion();
+  double shrink() const;  // pixels of the frame to one of the crop
 
   const FrontalWarp* warp_;
   Resampler resampler_;
   Pose pose_{};
   Camera camera_{};
-  AlignedVector<float> moves_, projected_, covered_, xs_, ys_, line_, blend_;
+  bool traced_ = false;
+  AlignedVector<float> moves_, projected_, covered_, xs_, ys_, line_, blend_, masked_;
 };
 
 // The plane model of 7.3: levels the eyes, and scales each axis so that they lie

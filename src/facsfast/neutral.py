@@ -1,0 +1,94 @@
+"""A person's resting face, from a picture or a stretch of video."""
+
+import math
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeGuard
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from facsfast.coding import code_still, code_video
+from facsfast.files import is_picture
+from facsfast.model import Model, ModelSource, as_model
+
+Span = tuple[float, float]
+"""Seconds from a video's first frame."""
+
+
+@dataclass(frozen=True)
+class NeutralFace:
+    """Serves as ``neutral=`` for any number of files and streams, with the same model."""
+
+    model: Model
+    levels: NDArray[np.float64]
+    """`Pipeline`'s ``neutral_levels``."""
+
+
+Neutral = NeutralFace | ArrayLike | os.PathLike[str] | None
+
+
+def measure_neutral(
+    source: ArrayLike | os.PathLike[str],
+    span: Span | None = None,
+    *,
+    model: ModelSource = None,
+    camera_matrix: ArrayLike | None = None,
+) -> NeutralFace:
+    """The largest face in a picture, or the median of the main one in a video.
+
+    Parameters
+    ----------
+    source : picture or path
+    span : (start, end), optional
+        The seconds of a video in which the person is at rest. By default, all of it.
+    """
+    model = as_model(model)
+    if isinstance(source, str | os.PathLike):
+        from facsfast.video.stills import read_picture
+
+        path = Path(source)
+        if span is not None or not is_picture(path):
+            return NeutralFace(model, _median_levels(path, span, model, camera_matrix))
+        source = read_picture(path).image
+    elif span is not None:
+        raise ValueError("a span of time needs the path of a video, not a picture")
+    faces = code_still(model, source, "neutral", camera_matrix=camera_matrix)
+    if not faces:
+        raise ValueError("neutral shows no face")
+    return NeutralFace(model, faces[0][1].levels[0])
+
+
+def is_span(neutral: object) -> TypeGuard[Span]:
+    return isinstance(neutral, tuple | list) and len(neutral) == 2 and np.isscalar(neutral[0])
+
+
+def levels_at_rest(
+    model: Model, neutral: Neutral, camera_matrix: ArrayLike | None = None
+) -> NDArray[np.float64] | None:
+    if neutral is None:
+        return None
+    if is_span(neutral):
+        raise ValueError("a span of time needs its video: use measure_neutral(path, span)")
+    if not isinstance(neutral, NeutralFace):
+        neutral = measure_neutral(neutral, model=model, camera_matrix=camera_matrix)
+    if neutral.model != model:
+        raise ValueError("neutral was measured with another model")
+    return neutral.levels
+
+
+def _median_levels(
+    path: Path, span: Span | None, model: Model, camera_matrix: ArrayLike | None
+) -> NDArray[np.float64]:
+    start, end = span or (0, math.inf)
+    if not 0 <= start < end:
+        raise ValueError(f"the neutral span must run forwards from 0 s or later, not {span}")
+    runs = code_video(path, model, camera_matrix=camera_matrix, span=(start, end))
+    levels = np.concatenate([run.levels for run in runs])
+    seen = np.isfinite(levels).any(axis=0)
+    if not seen.any():
+        what = "no face" if len(levels) else "no frame"
+        where = f" from {start:g} to {end:g} s" if span else ""
+        raise ValueError(f"{path}: there is {what}{where} to take as neutral")
+    return np.where(seen, np.nanmedian(np.where(seen, levels, 0), axis=0), np.nan)
