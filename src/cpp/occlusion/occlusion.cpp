@@ -47,13 +47,21 @@ FaceCompleter::FaceCompleter(const OcclusionPlan& plan)
     : plan_(&plan), completer_(plan.face_), hidden_(plan.face_.size()), nodes_(hidden_.size()) {}
 
 void FaceCompleter::hide(Parts parts) {
-  for (std::size_t part = 0; part < plan_->parts(); ++part) {
-    if ((parts >> part & 1U) == 0) continue;
-    const auto [top, bottom, left, right] = plan_->surroundings_[part];
-    for (std::size_t row = top; row < bottom; ++row) {
-      std::fill_n(&hidden_[row * plan_->columns_ + left], right - left, 1);
+  constexpr std::uint8_t hidden = 1, near_cover = 2, near_visible = 4;
+  const auto mark = [&](const OcclusionPlan::Box& box, std::uint8_t flag) {
+    for (std::size_t row = box.top; row < box.bottom; ++row) {
+      for (std::size_t column = box.left; column < box.right; ++column) {
+        hidden_[row * plan_->columns_ + column] |= flag;
+      }
     }
+  };
+  // A guess must not be painted over a neighbour that shows: the nose lies next to the eyes.
+  for (std::size_t part = 0; part < plan_->parts(); ++part) {
+    const bool covered = (parts >> part & 1U) != 0;
+    if (covered) mark(plan_->parts_[part], hidden);
+    mark(plan_->surroundings_[part], covered ? near_cover : near_visible);
   }
+  for (std::uint8_t& flags : hidden_) flags = (flags & hidden) != 0 || flags == near_cover ? 1 : 0;
 }
 
 double FaceCompleter::hidden_share(std::size_t part) const {

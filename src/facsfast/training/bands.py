@@ -7,24 +7,21 @@ share, which is all that most detectors need, and what changes sign.
 import numpy as np
 
 from facsfast.training.features import VIEW_TERMS, FeatureMap, Floats
-from facsfast.training.units import Box
+from facsfast.training.units import Band
 
 _COMPONENTS = {1: 450, -1: 250}
-_GEOMETRY = 1.4  # the mesh carries over from rendered faces to real ones better than wrinkles do
 
 
 class Components:
     """`parity` is 1 for what a mirror keeps, and -1 for what it negates."""
 
-    def __init__(self, features: Floats, layout: FeatureMap, band: Box, parity: int) -> None:
-        x, y = layout.places.T
-        inside = (
-            (y >= band.top) & (y <= band.bottom) & (abs(x) >= band.inner) & (abs(x) <= band.outer)
-        )
+    def __init__(self, features: Floats, layout: FeatureMap, band: Band, parity: int) -> None:
+        (x, y), (top, bottom, inner, outer) = layout.places.T, band.box
+        inside = (y >= top) & (y <= bottom) & (abs(x) >= inner) & (abs(x) <= outer)
         once = np.arange(layout.width) <= layout.partners
         self._columns = np.flatnonzero(np.r_[inside, np.ones(VIEW_TERMS, bool)] & once)
         self._partners, self._width = layout.partners[self._columns], layout.width
-        self._own = np.where(self._columns < layout.appearance, 1, _GEOMETRY).astype(np.float32)
+        self._own = np.where(self._columns < layout.appearance, 1, band.geometry).astype(np.float32)
         self._other = (parity * layout.signs[self._columns] * self._own).astype(np.float32)
 
         folded = features.take(self._columns, axis=1) * self._own

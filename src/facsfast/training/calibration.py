@@ -14,7 +14,7 @@ from facsfast.training.units import UNITS, ZONES, Unit
 
 _FRONTAL, _TURNED = np.sin(np.radians([15, 35])) ** 2
 # The shares of faces without an action that stay below its threshold.
-_SPARED_REAL, _SPARED_RENDERED, _SPARED_TURNED, _SPARED_UNCOVERED = 0.99, 0.985, 0.997, 0.996
+_SPARED_REAL, _SPARED_RENDERED, _SPARED_TURNED = 0.99, 0.985, 0.997
 _RESTING_SPREAD = 3  # deviations between people that a face with no history is allowed
 
 
@@ -69,7 +69,7 @@ def cover_thresholds(varied: HeldOut) -> Floats:
     """For each part. A false cover empties its units, so they are set high."""
     margins = varied.margins[:, -2 * len(ZONES) :].reshape(-1, len(ZONES), 2)
     bare = np.where(varied.clear[:, None, None] & (varied.covered == 0), margins, np.nan)
-    return np.asarray(np.nanquantile(bare, _SPARED_UNCOVERED, axis=(0, 2)).repeat(2))
+    return np.repeat([np.nanquantile(bare[:, i], zone.spared) for i, zone in enumerate(ZONES)], 2)
 
 
 def _numbers(

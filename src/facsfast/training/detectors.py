@@ -10,7 +10,7 @@ from facsfast.synthesis.acting import SIDED, STRENGTHS
 from facsfast.training.bands import Components
 from facsfast.training.examples import Examples
 from facsfast.training.features import FeatureMap, Floats
-from facsfast.training.units import NEIGHBOURS, UNITS, ZONES, Box, Zone
+from facsfast.training.units import NEIGHBOURS, UNITS, ZONES, Band, Zone
 
 _PENALTY, _COVER_PENALTY = 2.5e-4, 3e-5  # for features of total variance 1
 _STEPS = 6
@@ -104,7 +104,7 @@ class Detectors:
 
     def _fit_lean(
         self,
-        band: Box,
+        band: Band,
         rows: NDArray[np.intp],
         paired: NDArray[np.intp],
         excess: Floats,
@@ -134,7 +134,7 @@ class Detectors:
         return shared - lean, shared + lean
 
     def _samples(
-        self, band: Box, parity: int, rows: NDArray[np.intp], paired: NDArray[np.intp]
+        self, band: Band, parity: int, rows: NDArray[np.intp], paired: NDArray[np.intp]
     ) -> tuple[Floats, float]:
         """The rows and then the changes, and the factor that gives the rows a variance of 1."""
         values = self._components(band, parity).values
@@ -142,6 +142,6 @@ class Detectors:
         changes = values[paired] - values[self._rest_of[paired]] + usual
         return np.r_[values[rows], changes], float(values[rows].var(axis=0).sum() ** -0.5)
 
-    def _plain(self, band: Box, parity: int, weights: Floats, intercept: float) -> Floats:
+    def _plain(self, band: Band, parity: int, weights: Floats, intercept: float) -> Floats:
         plain, offset = self._components(band, parity).on_features(weights)
         return np.append(plain, np.float32(intercept + offset))

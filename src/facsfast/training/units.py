@@ -16,17 +16,26 @@ class Box(NamedTuple):
     outer: float = 100
 
 
+class Band(NamedTuple):
+    """Where a detector looks. Elsewhere, a unit could only be guessed from its company."""
+
+    box: Box
+    geometry: float = 1.3
+    """The landmarks' weight. They follow brows and smiles well, and other lip shapes poorly."""
+
+
 class Zone(NamedTuple):
     core: Box
     """With this hidden, the zone's units are not scored."""
-    band: Box
-    """Where their detectors look. Elsewhere, a unit could only be guessed from its company."""
+    band: Band
+    spared: float = 0.998
+    """The share of bare faces in which no cover is to be found here."""
 
 
-BROWS = Zone(Box(-32, -12, 5, 52), Box(-58, 30))
-EYES = Zone(Box(-7, 6, 18, 46), Box(-34, 32, 4))
-NOSE = Zone(Box(5, 42, 0, 22), Box(-22, 62, 0, 50))
-MOUTH = Zone(Box(56, 80, 0, 28), Box(28, 115))
+BROWS = Zone(Box(-32, -12, 5, 52), Band(Box(-58, 40), 3))
+EYES = Zone(Box(-7, 6, 18, 46), Band(Box(-34, 32, 4), 3))
+NOSE = Zone(Box(5, 42, 0, 22), Band(Box(-22, 62, 0, 50)))
+MOUTH = Zone(Box(56, 80, 0, 28), Band(Box(28, 115)), spared=0.996)
 ZONES = (BROWS, EYES, NOSE, MOUTH)
 NEIGHBOURS = {BROWS: (BROWS,), EYES: (EYES,), NOSE: (NOSE, MOUTH), MOUTH: (NOSE, MOUTH)}
 """Whose actions are most easily taken for a zone's own."""
@@ -35,9 +44,9 @@ NEIGHBOURS = {BROWS: (BROWS,), EYES: (EYES,), NOSE: (NOSE, MOUTH), MOUTH: (NOSE,
 @dataclass(frozen=True)
 class Unit:
     zone: Zone
-    band: Box | None = None
+    band: Band | None = None
     """In place of the zone's."""
-    clearance: float = 0.25
+    clearance: float = 0.0
     """How far below 0 its margin must lie for a strong action of a neighbour. Real ones leak more
     than rendered ones do."""
     most_turn_doubt: float = math.inf
@@ -56,24 +65,25 @@ class Unit:
 
 
 _LONGEST_BLINK = 0.5  # seconds, by FACS
-_CLOSURE = Unit(EYES, Box(-14, 12, 10, 54), clearance=0, ends_at_limit=True)
+_CLOSURE = Unit(EYES, Band(Box(-14, 12, 10, 54)), ends_at_limit=True)
 # Speech passes through these shapes too, and a blink moves the lids and cheeks, but briefly.
-_HELD_MOUTH = Unit(MOUTH, shortest_seconds=0.4)
+_HELD_MOUTH = Unit(MOUTH, clearance=0.25, shortest_seconds=0.4)
 _HELD_EYES = Unit(EYES, shortest_seconds=0.35)
-_OPEN_MOUTH = Unit(
-    MOUTH, extra_rest=0.5, rest_quantile=0.15, rest_seconds=120, shortest_seconds=0.08
+# These may fill most of a conversation.
+_COMMON = Unit(MOUTH, extra_rest=0.2, rest_quantile=0.3, rest_seconds=120)
+_OPEN_MOUTH = replace(
+    _COMMON, clearance=0.25, extra_rest=0.5, rest_quantile=0.15, shortest_seconds=0.08
 )
 
 _UNITS = {
     **dict.fromkeys(["AU01", "AU02"], Unit(BROWS)),
-    "AU04": Unit(BROWS, extra_rest=0.1),
-    **dict.fromkeys(["AU05", "AU06", "AU07"], _HELD_EYES),
-    "AU09": Unit(NOSE, least_threshold=0.45),
+    "AU04": Unit(BROWS, extra_rest=-0.15),
+    **dict.fromkeys(["AU05", "AU07"], _HELD_EYES),
+    "AU06": replace(_HELD_EYES, extra_rest=0.1, rest_quantile=0.2),
+    "AU09": Unit(NOSE, clearance=0.25, least_threshold=0.45),
     **dict.fromkeys(["AU10", "AU14", "AU15", "AU17", "AU18", "AU20", "AU23", "AU24"], _HELD_MOUTH),
-    # Real smiles were learnt from, and some of the turned faces taken to be at rest do smile.
-    "AU12": Unit(
-        MOUTH, clearance=0, most_turn_doubt=1, extra_rest=0.4, rest_quantile=0.3, rest_seconds=120
-    ),
+    # Some of the turned faces that are taken to be at rest do smile.
+    "AU12": replace(_COMMON, band=Band(MOUTH.band.box, 3), shortest_seconds=0.4, most_turn_doubt=1),
     "AU25": replace(_OPEN_MOUTH, least_threshold=0.2),
     "AU26": replace(_OPEN_MOUTH, least_threshold=0.6),
     "AU43": replace(
