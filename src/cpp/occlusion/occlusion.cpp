@@ -9,6 +9,8 @@ namespace facsfast {
 namespace {
 
 constexpr double surroundings = 0.15;  // of the eye distance: a cover seldom ends at a zone's edge
+constexpr float rise_of_cover = 1.3F, lowest_threshold = -0.65F, hysteresis = 0.45F;  // margins
+constexpr float adaptation = 0.03F;                                                   // a frame
 
 }  // namespace
 
@@ -41,6 +43,13 @@ OcclusionPlan::OcclusionPlan(const NamedArrays& arrays, const FrontalWarp& warp)
     parts_.push_back(box(0));
     surroundings_.push_back(box(surroundings * warp.head().eye_distance()));
   }
+}
+
+bool CoverWatch::covered(float margin) {
+  const float threshold = usual_ ? std::clamp(*usual_ + rise_of_cover, lowest_threshold, 0.0F) : 0;
+  covered_ = margin > threshold - (covered_ ? hysteresis : 0);
+  if (!covered_) usual_ = std::lerp(usual_.value_or(margin), margin, adaptation);
+  return covered_;
 }
 
 FaceCompleter::FaceCompleter(const OcclusionPlan& plan)

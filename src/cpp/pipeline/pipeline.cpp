@@ -18,7 +18,6 @@ constexpr double longest_absence = 2;       // seconds, after which a face may b
 constexpr double least_change_of_person = 0.28;
 constexpr std::size_t look_step = 17;
 constexpr double most_hidden_share = 0.5;  // of a part that still counts as seen
-constexpr float cover_release = -0.5F;     // a margin; below 0, so that a cover does not flicker
 constexpr float unknown = std::numeric_limits<float>::quiet_NaN();
 
 }  // namespace
@@ -28,6 +27,7 @@ Pipeline::Pipeline(const Model& model, PipelineSettings settings)
       settings_(std::move(settings)),
       extractor_(model.features),
       margins_(model.outputs()),
+      covers_(model.features.parts()),
       last_look_(model.features.gabor.output_size() / look_step),
       held_(1),
       levels_(model.levels),
@@ -61,11 +61,11 @@ void Pipeline::push(const ImageView& image, std::span<const double> landmarks, d
     if (pose && (breaks_in_time(time) || cut)) {
       ++person_;
       extractor_.reset();
+      std::ranges::fill(covers_, CoverWatch());
       pose = extractor_.extract(image, landmarks, settings_.camera, mask);
     }
   }
   measured_ = pose.has_value();
-  if (!pose) covered_ = 0;
   const Parts hidden = pose ? classify() : 0;
   hold({time, confidence, pose, person_, hidden, extractor_.turn()}, margins_);
 }
@@ -73,18 +73,17 @@ void Pipeline::push(const ImageView& image, std::span<const double> landmarks, d
 // Sets the margins, and returns the parts that do not show.
 Parts Pipeline::classify() {
   model_->decide(extractor_.features(), margins_);
-  Parts hidden = 0;
-  const Parts before = std::exchange(covered_, 0);
+  Parts hidden = 0, covered = 0;
   for (std::size_t part = 0; part < model_->features.parts(); ++part) {
     if (extractor_.hidden_share(part) > most_hidden_share) {
       hidden |= 1U << part;
-    } else if (margins_[model_->levels + part] > ((before >> part & 1U) != 0 ? cover_release : 0)) {
-      covered_ |= 1U << part;
+    } else if (covers_[part].covered(margins_[model_->levels + part])) {
+      covered |= 1U << part;
     }
   }
   const std::optional<OcclusionPlan>& occlusion = model_->features.occlusion;
-  if (covered_ == 0 || !occlusion) return hidden;
-  const Parts disturbed = occlusion->with_adjoining(covered_);
+  if (covered == 0 || !occlusion) return hidden;
+  const Parts disturbed = occlusion->with_adjoining(covered);
   extractor_.hide(disturbed);
   model_->decide(extractor_.features(), margins_);
   return hidden | disturbed;

@@ -13,8 +13,10 @@ from facsfast.training.features import Floats
 from facsfast.training.units import UNITS, ZONES, Unit
 
 _FRONTAL, _TURNED = np.sin(np.radians([15, 35])) ** 2
-# The shares of faces without an action that stay below its threshold.
-_SPARED_REAL, _SPARED_RENDERED, _SPARED_TURNED = 0.99, 0.985, 0.997
+# The shares of turned faces at rest that show no action, and of bare ones that show no cover.
+_SPARED_TURNED, _SPARED_BARE = 0.998, 0.999
+_LEAST_COVER = 0.8  # a margin; the open data has few beards, which reach it too
+_LEAST_TURN_DOUBT = 1
 _RESTING_SPREAD = 3  # deviations between people that a face with no history is allowed
 
 
@@ -69,7 +71,7 @@ def cover_thresholds(varied: HeldOut) -> Floats:
     """For each part. A false cover empties its units, so they are set high."""
     margins = varied.margins[:, -2 * len(ZONES) :].reshape(-1, len(ZONES), 2)
     bare = np.where(varied.clear[:, None, None] & (varied.covered == 0), margins, np.nan)
-    return np.repeat([np.nanquantile(bare[:, i], zone.spared) for i, zone in enumerate(ZONES)], 2)
+    return np.asarray(np.nanquantile(bare, _SPARED_BARE, axis=(0, 2)).clip(_LEAST_COVER).repeat(2))
 
 
 def _numbers(
@@ -78,8 +80,8 @@ def _numbers(
     absent, really_absent = (each.labels[:, index].max(axis=1) == 0 for each in (varied, originals))
     active = varied.frontal_rises(index, varied.labels[:, index].min(axis=1) >= STRENGTHS[1])
     threshold = max(
-        np.quantile(originals.frontal_rises(index, really_absent), _SPARED_REAL),
-        np.quantile(varied.frontal_rises(index, absent), _SPARED_RENDERED),
+        np.quantile(originals.frontal_rises(index, really_absent), unit.spared),
+        np.quantile(varied.frontal_rises(index, absent), 1 - 1.5 * (1 - unit.spared)),
         unit.least_threshold * np.median(active),
     )
     gain, resting = 1 / float(threshold), varied.at_rest & absent
@@ -101,7 +103,9 @@ def _numbers(
         "rest_high": 2.5 * spread if unit.ends_at_limit else default + unit.extra_rest,
         "rest_default": default,
         "rest_slope": slope,
-        "turn_doubt": np.clip(np.nanquantile(doubts, _SPARED_TURNED), 0, unit.most_turn_doubt),
+        "turn_doubt": np.clip(
+            np.nanquantile(doubts, _SPARED_TURNED), _LEAST_TURN_DOUBT, unit.most_turn_doubt
+        ),
         "shortest_seconds": unit.shortest_seconds,
         "wait_seconds": unit.wait_seconds,
     }

@@ -28,14 +28,12 @@ class Zone(NamedTuple):
     core: Box
     """With this hidden, the zone's units are not scored."""
     band: Band
-    spared: float = 0.998
-    """The share of bare faces in which no cover is to be found here."""
 
 
 BROWS = Zone(Box(-32, -12, 5, 52), Band(Box(-58, 40), 3))
 EYES = Zone(Box(-7, 6, 18, 46), Band(Box(-34, 32, 4), 3))
 NOSE = Zone(Box(5, 42, 0, 22), Band(Box(-22, 62, 0, 50)))
-MOUTH = Zone(Box(56, 80, 0, 28), Band(Box(28, 115)), spared=0.996)
+MOUTH = Zone(Box(56, 80, 0, 28), Band(Box(28, 115)))
 ZONES = (BROWS, EYES, NOSE, MOUTH)
 NEIGHBOURS = {BROWS: (BROWS,), EYES: (EYES,), NOSE: (NOSE, MOUTH), MOUTH: (NOSE, MOUTH)}
 """Whose actions are most easily taken for a zone's own."""
@@ -50,6 +48,8 @@ class Unit:
     """How far below 0 its margin must lie for a strong action of a neighbour. Real ones leak more
     than rendered ones do."""
     most_turn_doubt: float = math.inf
+    spared: float = 0.99
+    """The share of faces without the action that stay below the threshold."""
     least_threshold: float = 0.3
     """As a share of the median action's rise from rest. False alarms may call for more."""
     extra_rest: float = 1.0
@@ -77,11 +77,15 @@ _OPEN_MOUTH = replace(
 
 _UNITS = {
     **dict.fromkeys(["AU01", "AU02"], Unit(BROWS)),
-    "AU04": Unit(BROWS, extra_rest=-0.15),
-    **dict.fromkeys(["AU05", "AU07"], _HELD_EYES),
+    "AU04": Unit(BROWS, spared=0.97, extra_rest=-0.2),
+    "AU05": _HELD_EYES,
+    "AU07": replace(_HELD_EYES, spared=0.98),
     "AU06": replace(_HELD_EYES, extra_rest=0.1, rest_quantile=0.2),
     "AU09": Unit(NOSE, clearance=0.25, least_threshold=0.45),
-    **dict.fromkeys(["AU10", "AU14", "AU15", "AU17", "AU18", "AU20", "AU23", "AU24"], _HELD_MOUTH),
+    **dict.fromkeys(["AU14", "AU18", "AU20", "AU23", "AU24"], _HELD_MOUTH),
+    "AU10": replace(_HELD_MOUTH, least_threshold=0.5),
+    # Real ones are fainter than rendered ones.
+    **dict.fromkeys(["AU15", "AU17"], replace(_HELD_MOUTH, spared=0.965)),
     # Some of the turned faces that are taken to be at rest do smile.
     "AU12": replace(_COMMON, band=Band(MOUTH.band.box, 3), shortest_seconds=0.4, most_turn_doubt=1),
     "AU25": replace(_OPEN_MOUTH, least_threshold=0.2),

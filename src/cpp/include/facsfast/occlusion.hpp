@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -40,6 +41,18 @@ class OcclusionPlan {
   FactorAnalyser face_;
   std::vector<Box> parts_, surroundings_;
   Parts undivided_ = 0;  // the right halves of those zones
+};
+
+// Decides from a detector's margins whether something covers one part of one person's face.
+// A beard or poor light raises the margin too. So at first only a plain cover counts, and the
+// threshold falls once the part has been seen to lie well below it.
+class CoverWatch {
+ public:
+  bool covered(float margin);
+
+ private:
+  std::optional<float> usual_;
+  bool covered_ = false;
 };
 
 // Runs an OcclusionPlan, which must outlive it, on one thread and without allocating.

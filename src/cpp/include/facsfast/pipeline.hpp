@@ -100,7 +100,7 @@ class Pipeline {
   std::vector<Unit> units_;
   std::vector<float> margins_;
   bool measured_ = false;
-  Parts covered_ = 0;
+  std::vector<CoverWatch> covers_;
   std::vector<float> last_look_;  // a sample of the last face's Gabor features
   std::optional<double> last_seen_;
   double usual_change_ = 0;
