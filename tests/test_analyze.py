@@ -190,6 +190,12 @@ def test_one_neutral_serves_files_streams_and_stills(demo_clip, demo_frames):
         facsfast.Analyzer(neutral=(0, 1))
 
 
+@pytest.mark.parametrize("span", [(0, None), ("0", "1"), "0-1", (2, 1), (-1, 1), (0, np.nan), 3])
+def test_a_bad_neutral_span_is_named(demo_clip, span):
+    with pytest.raises(ValueError, match="a neutral span is"):
+        facsfast.measure_neutral(demo_clip, span)
+
+
 def test_a_still_gives_every_face_the_largest_first(demo_frames):
     picture = np.zeros((320, 480, 3), np.uint8)
     picture[:160, :160], picture[:, 160:] = demo_frames[0][::2, ::2], demo_frames[0]

@@ -28,10 +28,10 @@ def code(unit, levels, times, look_ahead=True, lean=0, others=None, **options):
     return pipeline.take(finish=True)
 
 
-def closing(levels, times, look_ahead=True):
+def closing(levels, times, look_ahead=True, lean=0):
     """The lids' two units, which see the same margin."""
     shut = {"AU43": levels / MODEL.arrays["AU45/still_score"]}
-    return code("AU45", levels, times, look_ahead, others=shut)
+    return code("AU45", levels, times, look_ahead, lean, shut)
 
 
 @pytest.mark.parametrize("rate", [15, 25, 60, 240])
@@ -65,6 +65,35 @@ def test_a_blink_a_closure_and_a_drop_of_the_gaze_are_told_apart(rate, look_ahea
             assert (event.onset_s, event.offset_s) == pytest.approx(
                 (3 + waited, 3 + seconds), abs=0.11
             )
+
+
+@pytest.mark.parametrize("look_ahead", [True, False])
+@pytest.mark.parametrize("frames", range(10, 17))
+def test_no_closure_is_both_a_blink_and_shut_eyes(look_ahead, frames):
+    levels = np.r_[np.zeros(30), np.full(frames, 3), np.zeros(30)]
+    assert len(closing(levels, np.arange(len(levels)) / 25, look_ahead).events) == 1
+
+
+@pytest.mark.parametrize("look_ahead", [True, False])
+def test_a_long_wink_is_still_a_wink(look_ahead):
+    half = np.r_[np.zeros(30), np.full(60, 1.9), np.zeros(30)]
+    (event,) = closing(half, np.arange(120) / 25, look_ahead, lean=half).events
+    assert event[1:3] == ("AU45", "left")
+    assert (event.onset_frame, event.offset_frame) == (31, 90)
+
+
+@pytest.mark.parametrize("before", [[], [0, 0, np.nan]])
+def test_a_stream_that_finds_the_face_in_a_blink_reports_no_closure(before):
+    levels = np.r_[before, 3, 3, 3, np.zeros(20)]
+    events = closing(levels, np.arange(len(levels)) / 25, look_ahead=False).events
+    assert [event.au for event in events] == ["AU45"]
+
+
+def test_a_closure_that_losses_of_the_face_cut_up_is_not_counted_as_blinks():
+    levels = np.r_[np.zeros(30), np.tile([*[3] * 8, np.nan, np.nan], 3)[:-2], np.zeros(30)]
+    tally = BlinkTally(MODEL)
+    tally.add(closing(levels, np.arange(len(levels)) / 25))
+    assert tally.columns()["blinks"].tolist() == [0]
 
 
 def test_in_a_still_lowered_lids_are_no_blink_and_shut_ones_are_both_units():
@@ -152,7 +181,7 @@ def test_presence_intensity_and_events_never_disagree(seed):
     levels = np.convolve(rng.normal(0, 0.5, count), np.ones(8), "same")
     levels[rng.random(count) < 0.01] = np.nan
     # A stream takes back the event of a blink that turns out to be a closure.
-    coded = code(unit, levels, times, look_ahead=seed % 2 == 0 or unit == "AU45")
+    coded = code(unit, levels, times, look_ahead=seed % 2 == 0 or unit in ("AU43", "AU45"))
     assert coded.frames.tolist() == list(range(1, count + 1))
     assert (coded.success == ~np.isnan(levels)).all()
     assert np.isnan(coded.intensity[~coded.success]).all()

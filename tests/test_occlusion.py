@@ -114,6 +114,27 @@ def test_near_profile_there_is_a_pose_and_no_unit(demo_frames, yaw, scored):
     assert np.isfinite(coded.scores).any() == scored
 
 
-def test_a_mask_of_another_size_is_refused(demo_frames):
-    with pytest.raises(ValueError, match="mask must have the image's rows and columns"):
-        facsfast.analyze_image(demo_frames[0], mask=np.zeros((9, 9), bool))
+def test_a_blink_beside_a_hidden_eye_is_not_called_a_wink(demo_frames):
+    analyzer, (_, mask) = facsfast.Analyzer(), patched(demo_frames[0], RIGHT_EYE)
+    for index, frame in enumerate(demo_frames[:35]):
+        analyzer.process(frame, index / 25, mask)
+    assert [event.side for event in analyzer.take_events() if event.au == "AU45"] == [""]
+
+
+def test_a_mask_of_chances_counts_from_a_half(demo_frames):
+    image, mask = patched(demo_frames[0], MOUTH)
+    soft, hard = (facsfast.analyze_image(image, mask=m)[0] for m in (0.01 + 0.98 * mask, mask))
+    np.testing.assert_equal(soft.scores, hard.scores)
+
+
+@pytest.mark.parametrize(
+    ("mask", "message"),
+    [
+        (np.zeros((9, 9), bool), r"\(20, 30\), not \(9, 9\)"),
+        (np.zeros((20, 30, 3), bool), r"not \(20, 30, 3\)"),
+        (np.full((20, 30), np.nan), "mask must hold"),
+    ],
+)
+def test_a_bad_mask_is_named_even_without_a_face(mask, message):
+    with pytest.raises(ValueError, match=message):
+        facsfast.analyze_image(np.zeros((20, 30, 3), np.uint8), mask=mask)

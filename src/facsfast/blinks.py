@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facsfast.model import Model
-from facsfast.pipeline import Coded
+from facsfast.pipeline import Coded, Event
 
 _BLINK = "AU45"
 _LONGEST_FRAME = 1.0  # seconds; a longer step is a gap in the recording
@@ -19,22 +19,37 @@ class BlinkTally:
         self._columns = [i for i, name in enumerate(model.columns) if name.startswith(_BLINK)]
         self._last_time = math.nan
         self._seconds, self._steps = 0.0, 0
-        self._spans: list[float] = []
+        self._blinks: list[Event] = []
+        self._unseen: list[int] = []  # the frames beside each stretch in which both eyes show
+        self._last_frame, self._showing = 0, False
 
     def add(self, run: Coded) -> None:
+        if not len(run.frames):
+            return
         steps = np.diff(run.times, prepend=self._last_time)
-        seen = np.isfinite(run.scores[:, self._columns]).all(axis=1) & (steps <= _LONGEST_FRAME)
-        self._seconds += steps[seen].sum()
-        self._steps += int(seen.sum())
-        self._last_time = run.times[-1] if len(run.times) else self._last_time
-        blinks = (event for event in run.events if (event.au, event.side) == (_BLINK, "both"))
-        self._spans += [event.offset_s - event.onset_s for event in blinks]
+        showing = np.isfinite(run.scores[:, self._columns].sum(axis=1))
+        timed = showing & (steps <= _LONGEST_FRAME)
+        self._seconds += steps[timed].sum()
+        self._steps += int(timed.sum())
+        self._unseen += (run.frames - showing)[np.diff(showing, prepend=self._showing)].tolist()
+        self._last_time, self._last_frame = run.times[-1], run.frames[-1]
+        self._showing = showing[-1]
+        self._blinks += [
+            event for event in run.events if (event.au, event.side) == (_BLINK, "both")
+        ]
 
     def columns(self) -> dict[str, NDArray[np.float64] | NDArray[np.int64]]:
         """A row for each face whose eyes were seen."""
-        count, seconds = len(self._spans), self._seconds or math.nan
+        # One that was cut short may have been part of a longer closure.
+        unseen = {*self._unseen, self._last_frame + 1}
+        spans = [
+            event.offset_s - event.onset_s
+            for event in self._blinks
+            if not {event.onset_frame - 1, event.offset_frame + 1} & unseen
+        ]
+        count, seconds = len(spans), self._seconds or math.nan
         # An event's last frame lasts a frame too.
-        durations = np.add(self._spans or [math.nan], seconds / max(self._steps, 1))
+        durations = np.add(spans or [math.nan], seconds / max(self._steps, 1))
         row = {
             "face_id": 0,
             "seconds_seen": seconds,

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from numpy.typing import ArrayLike
 
 from facsfast.model import Model
-from facsfast.pipeline import Coded, Pipeline
+from facsfast.pipeline import Coded, Pipeline, as_mask
 from facsfast.runtime import get_num_threads
 
 if TYPE_CHECKING:
@@ -72,6 +72,7 @@ def code_still(
     from facsfast.video.picture import Picture
 
     picture = Picture.from_array(rgb, name)
+    mask = None if mask is None else as_mask(mask, picture.image)
     faces: list[tuple[Landmarks, Coded]] = []
     for found in landmark_finder().find(picture):
         levels = None if faces else neutral_levels

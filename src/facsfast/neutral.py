@@ -3,6 +3,7 @@
 import math
 import os
 from dataclasses import dataclass
+from numbers import Real
 from pathlib import Path
 from typing import TypeGuard
 
@@ -45,14 +46,15 @@ def measure_neutral(
         The seconds of a video in which the person is at rest. By default, all of it.
     """
     model = as_model(model)
+    span = None if span is None else _checked(span)
     if isinstance(source, str | os.PathLike):
         from facsfast.video.stills import read_picture
 
         path = Path(source)
-        if span is not None or not is_picture(path):
+        if not is_picture(path):
             return NeutralFace(model, _median_levels(path, span, model, camera_matrix))
         source = read_picture(path).image
-    elif span is not None:
+    if span is not None:
         raise ValueError("a span of time needs the path of a video, not a picture")
     faces = code_still(model, source, "neutral", camera_matrix=camera_matrix)
     if not faces:
@@ -61,7 +63,17 @@ def measure_neutral(
 
 
 def is_span(neutral: object) -> TypeGuard[Span]:
-    return isinstance(neutral, tuple | list) and len(neutral) == 2 and np.isscalar(neutral[0])
+    if isinstance(neutral, np.ndarray):
+        return bool(neutral.shape == (2,))
+    return isinstance(neutral, tuple | list) and len(neutral) == 2 and not np.ndim(neutral[0])
+
+
+def _checked(span: Span) -> Span:
+    if not (
+        is_span(span) and all(isinstance(time, Real) for time in span) and 0 <= span[0] < span[1]
+    ):
+        raise ValueError(f"a neutral span is (start, end), in seconds from 0, not {span!r}")
+    return float(span[0]), float(span[1])
 
 
 def levels_at_rest(
@@ -82,8 +94,6 @@ def _median_levels(
     path: Path, span: Span | None, model: Model, camera_matrix: ArrayLike | None
 ) -> NDArray[np.float64]:
     start, end = span or (0, math.inf)
-    if not 0 <= start < end:
-        raise ValueError(f"the neutral span must run forwards from 0 s or later, not {span}")
     runs = code_video(path, model, camera_matrix=camera_matrix, span=(start, end))
     levels = np.concatenate([run.levels for run in runs])
     seen = np.isfinite(levels).any(axis=0)

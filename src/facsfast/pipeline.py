@@ -13,7 +13,7 @@ from facsfast.model_file import to_bytes
 
 Table = NDArray[np.float64]
 
-_SIDES = {1: "right", 2: "left", 3: "both"}
+_SIDES = {0: "", 1: "right", 2: "left", 3: "both"}
 
 
 class Event(NamedTuple):
@@ -93,7 +93,7 @@ class Pipeline:
 
         `mask` is (rows, columns), and true where something covers the frame.
         """
-        self._core.push(image, landmarks, timestamp, confidence, _as_bytes(mask))
+        self._core.push(image, landmarks, timestamp, confidence, _as_bytes(mask, image))
 
     def push_margins(
         self, margins: ArrayLike, timestamps: ArrayLike, new_person: bool = False
@@ -151,7 +151,7 @@ class FeatureExtractor:
         mask: ArrayLike | None = None,
     ) -> NDArray[np.float32] | None:
         """The next frame's feature vector, or None if its face cannot be measured."""
-        return self._core.extract(image, landmarks, _as_bytes(mask), out)
+        return self._core.extract(image, landmarks, _as_bytes(mask, image), out)
 
     def frontal_face(self, normalized: bool = True) -> NDArray[np.float32]:
         """The frontal picture behind the last vector, with its hidden pixels filled in."""
@@ -166,9 +166,18 @@ class FeatureExtractor:
         self._core.reset()
 
 
-def _as_bytes(mask: ArrayLike | None) -> ArrayLike | None:
+def as_mask(mask: ArrayLike, image: ArrayLike) -> NDArray[np.bool_]:
+    """Numbers count as true from a half."""
+    values, shape = np.asarray(mask), np.shape(image)[:2]
+    if values.shape != shape:
+        raise ValueError(
+            f"mask must have the image's rows and columns, {shape}, not {values.shape}"
+        )
+    if values.dtype.kind not in "buif" or (values.dtype.kind == "f" and np.isnan(values).any()):
+        raise ValueError("mask must hold booleans or numbers, and no NaN")
+    return values if values.dtype == bool else values >= 0.5
+
+
+def _as_bytes(mask: ArrayLike | None, image: ArrayLike) -> NDArray[np.uint8] | None:
     """The core reads bytes in place, and would copy a whole frame of booleans."""
-    if mask is None:
-        return None
-    flags = np.asarray(mask)
-    return flags.view(np.uint8) if flags.dtype == bool else flags
+    return None if mask is None else as_mask(mask, image).view(np.uint8)

@@ -50,6 +50,7 @@ UnitModel stored_unit(const NamedArrays& arrays, const std::string& name, std::s
                  number("longest_seconds", std::numeric_limits<double>::infinity()),
                  number("still_score", threshold_score),
                  {},
+                 {},
                  {}};
   require(unit.full_score > 1, "a unit's full_score must exceed 1");
   require(unit.rest.quantile >= 0 && unit.rest.quantile <= 1,
@@ -113,6 +114,13 @@ Model::Model(const NamedArrays& arrays)
     if (std::optional<SideModel>& sides = units[i].sides) sides->output = levels++;
     if (units[i].name == "AU12") smile = i;
     if (units[i].name == "AU06") cheek_raise = i;
+  }
+  const auto closure = std::ranges::find(units, "AU43", &UnitModel::name);
+  const auto blink = std::ranges::find(units, "AU45", &UnitModel::name);
+  if (closure != units.end() && blink != units.end() && blink->gain > 0) {
+    if (const std::optional<SideModel>& eyes = blink->sides) {
+      closure->unevenness = {eyes->output, closure->gain / blink->gain, eyes->noise};
+    }
   }
   require_size(arrays.get<float>("svm/intercepts").size(), outputs(), "svm/intercepts");
 }

@@ -218,7 +218,7 @@ UnitCode Pipeline::code_unit(std::size_t index) {
   }
 
   const SideScores scores = unit.scorer.scores(evidence(popped_));
-  std::array<TimedValue, UnitCoder::most_later_samples> later;
+  std::array<LaterScore, UnitCoder::most_later_samples> later;
   std::size_t known = 0;
   bool face_goes = false;
   if (settings_.look_ahead && std::fmax(scores[0], scores[1]) >= release_score) {
@@ -230,7 +230,7 @@ UnitCode Pipeline::code_unit(std::size_t index) {
       const auto [right, left] = unit.scorer.scores(evidence(at));
       lowest = std::fmin(lowest, std::fmax(right, left));
       if (time > last && time < last + least_step) continue;
-      later[known++] = {last = time, std::exchange(lowest, unknown)};
+      later[known++] = {{last = time, std::exchange(lowest, unknown)}, std::fmin(right, left)};
     }
     face_goes = pushed_ > 1 && !shows(at);  // a clip of one frame is a still, judged as it stands
   }

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <utility>
 
 #include "facsfast/events.hpp"
 
@@ -11,7 +12,7 @@ constexpr double largest_score = 1e3;
 constexpr float even_share = 0.65F;  // of the higher side's score, at which both act together
 
 // Whether the score is at the threshold, or gets there without falling back first.
-bool reaches_threshold(double score, std::span<const TimedValue> later) {
+bool reaches_threshold(double score, std::span<const LaterScore> later) {
   for (const TimedValue& next : later) {
     if (score >= threshold_score || score < release_score) break;
     score = next.value;
@@ -29,9 +30,10 @@ bool lasts(const UnitModel& unit, double time, const Future& future) {
   });
 }
 
-// Follows how long the score has been at the threshold.
-double time_at_threshold(std::optional<double>& since, TimedValue now) {
-  since = now.value >= threshold_score ? std::optional(since.value_or(now.time)) : std::nullopt;
+// Follows how long both sides have been at the threshold.
+double time_at_threshold(std::optional<double>& since, LaterScore now) {
+  const bool up = now.lower_side >= threshold_score;
+  since = up ? std::optional(since.value_or(now.time)) : std::nullopt;
   return since ? now.time - *since : 0;
 }
 
@@ -64,22 +66,41 @@ double UnitCoder::observe(Motion& motion, double time, double score,
 }
 
 // Whether the rise that this frame is part of is neither too short nor too long for the unit.
-bool UnitCoder::fits_in_time(TimedValue now, const Future& future, bool alone) {
+bool UnitCoder::fits_in_time(LaterScore now, const Future& future, bool alone) {
   const double held = time_at_threshold(at_threshold_since_, now);
-  too_long_ = now.value >= release_score && (too_long_ || held > unit_->longest_seconds);
+  too_long_ = now.value >= release_score && (too_long_ || held >= unit_->longest_seconds);
   std::optional since = at_threshold_since_;
-  for (const TimedValue& next : future.scores) {
+  for (const LaterScore& next : future.scores) {
+    too_long_ = too_long_ || (since && next.time - *since >= unit_->longest_seconds);
     if (too_long_ || next.value < release_score) break;
-    too_long_ = time_at_threshold(since, next) > unit_->longest_seconds;
+    time_at_threshold(since, next);
   }
-  // A stream has shown the unit as present already, but its event can still be taken back.
-  if (too_long_ && !future.awaited) event_.reset();
+  // A stream has shown the unit as present already, but its event can still be taken back: if it
+  // proves too long, or if what seemed a still was the first frame of many.
+  const bool premature = std::exchange(from_lone_frame_, alone) && unit_->wait_seconds > 0;
+  if ((too_long_ || premature) && !future.awaited) event_.reset();
   if (alone) return now.value >= unit_->still_score;
   if (too_long_ || event_) return !too_long_;
   return future.awaited ? lasts(*unit_, now.time, future) : held >= unit_->wait_seconds;
 }
 
-bool UnitCoder::hmm_agrees(Motion motion, std::span<const TimedValue> later) {
+void UnitCoder::code_sides(SideScores scores, UnitCode& code) {
+  if (!event_) active_sides_ = joined_sides_ = seen_sides_ = 0;
+  const unsigned before = std::exchange(active_sides_, 0);
+  for (unsigned side = 0; side < 2; ++side) {
+    const float own = scores[side];
+    // A side that sat out the start has to reach the threshold, or noise would bring it in.
+    const bool late = before != 0 && (before >> side & 1U) == 0 && own < code.score;
+    const bool joins = own >= even_share * code.score && (!late || own >= threshold_score);
+    const bool stays = (before >> side & 1U) != 0 && own >= release_score;
+    code.sides[side] = code_of(own, code.present && (joins || stays), unit_->full_score);
+    active_sides_ |= (code.sides[side].present ? 1U : 0U) << side;
+    seen_sides_ |= (std::isnan(own) ? 0U : 1U) << side;
+  }
+  joined_sides_ |= active_sides_;
+}
+
+bool UnitCoder::hmm_agrees(Motion motion, std::span<const LaterScore> later) {
   std::array<double, 2 * most_later_samples> observations;
   std::array<double, most_later_samples> shares;
   const double end = motion.time + smoothing_seconds;
@@ -95,7 +116,7 @@ bool UnitCoder::hmm_agrees(Motion motion, std::span<const TimedValue> later) {
 UnitCode UnitCoder::code(Moment moment, SideScores scores, Future future,
                          std::vector<Event>& ended) {
   const float score = std::fmax(scores[0], scores[1]);
-  const bool alone = !motion_ && future.scores.empty() && !future.face_goes;
+  const bool alone = moment.frame == 1 && future.scores.empty() && !future.face_goes;
   Motion motion = motion_.value_or(Motion{moment.time - unit_->step_seconds, score});
   std::array<double, 2> now{};
   const double share = observe(motion, moment.time, score, now);
@@ -103,23 +124,15 @@ UnitCode UnitCoder::code(Moment moment, SideScores scores, Future future,
   motion_ = motion;
 
   // The HMM decides, within bounds that tie its events to the scale of the scores.
-  const bool fits = fits_in_time({moment.time, score}, future, alone);
+  const bool fits =
+      fits_in_time({{moment.time, score}, std::fmin(scores[0], scores[1])}, future, alone);
   const bool confirmed = event_ && peak_score_ >= threshold_score;
   bool present =
       fits && (confirmed ? score >= release_score : reaches_threshold(score, future.scores));
   if (present && !alone && (confirmed || !event_)) present = hmm_agrees(motion, future.scores);
 
   UnitCode code{code_of(score, present, unit_->full_score), static_cast<float>(now[1]), {}};
-  const unsigned before = event_ ? static_cast<unsigned>(event_->side) : 0U;
-  unsigned sides = before;
-  for (unsigned side = 0; side < 2; ++side) {
-    // A side that sat out the start has to reach the threshold, or noise would bring it in.
-    const bool late = before != 0 && (before >> side & 1U) == 0 && scores[side] < score;
-    const bool plain = scores[side] >= std::max<double>(threshold_score, score / 2);
-    const bool joins = present && (plain || (!late && scores[side] >= even_share * score));
-    code.sides[side] = code_of(scores[side], joins, unit_->full_score);
-    sides |= (joins ? 1U : 0U) << side;
-  }
+  code_sides(scores, code);
   if (!present) {
     end_event(ended);
     return code;
@@ -129,7 +142,7 @@ UnitCode UnitCoder::code(Moment moment, SideScores scores, Future future,
     peak_score_ = score;
   }
   event_->offset = moment;
-  event_->side = static_cast<Side>(sides);
+  event_->side = seen_sides_ == 3 ? static_cast<Side>(joined_sides_) : Side::unknown;
   return code;
 }
 

@@ -1,9 +1,15 @@
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
 #include "facsfast/scoring.hpp"
 
 namespace facsfast {
+namespace {
+
+double beyond_noise(double lean, double noise) { return std::max(std::abs(lean) - noise, 0.0); }
+
+}  // namespace
 
 UnitScorer::UnitScorer(const UnitModel& unit, std::size_t index, std::span<const float> neutral)
     : unit_(&unit), index_(index), rest_level_(unit.rest.initial) {
@@ -32,7 +38,9 @@ void UnitScorer::reset() {
 }
 
 bool UnitScorer::is_plain(const Evidence& frame) const {
-  return frame.levels[index_] - unit_->rest.high >= unit_->scale(unit_->rest.high);
+  const std::optional<SideModel>& sides = unit_->sides;
+  const double lean = sides ? beyond_noise(frame.levels[sides->output], sides->noise) : 0;
+  return frame.levels[index_] + lean - unit_->rest.high >= unit_->scale(unit_->rest.high);
 }
 
 std::uint32_t UnitScorer::busy_zone(const Evidence& frame) const {
@@ -56,7 +64,11 @@ void UnitScorer::adapt(double time, const Evidence& frame) {
 }
 
 SideScores UnitScorer::scores(const Evidence& frame) const {
-  const double scale = unit_->scale(rest_level_), rise = frame.levels[index_] - rest_level_;
+  const double scale = unit_->scale(rest_level_);
+  double rise = frame.levels[index_] - rest_level_;
+  if (const auto& uneven = unit_->unevenness; uneven && hidden_sides(frame) == 0) {
+    rise -= uneven->gain * beyond_noise(frame.levels[uneven->output], uneven->noise);
+  }
   // The error of a turned head hides rest as well as action, so only rises are discounted.
   const auto score = [&](double own) {
     return static_cast<float>(own / scale / (own > 0 ? 1 + unit_->turn_doubt * frame.turn : 1));

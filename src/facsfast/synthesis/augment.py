@@ -3,6 +3,7 @@
 import csv
 import os
 from collections.abc import Iterable
+from operator import index
 from pathlib import Path
 from zlib import crc32
 
@@ -30,7 +31,7 @@ def augment(
     paths = [
         Path(each) for each in ([pictures] if isinstance(pictures, str | os.PathLike) else pictures)
     ]
-    if not paths or not 1 <= count <= MOST_VARIANTS or seed < 0:
+    if not paths or not 1 <= index(count) <= MOST_VARIANTS or index(seed) < 0:
         raise ValueError("it takes one or more pictures, a count of 1 to 10,000, and a seed from 0")
     if len({path.stem.casefold() for path in paths}) < len(paths):
         raise ValueError("two pictures have the same stem, which is to name their subject")
@@ -46,13 +47,18 @@ def augment(
         neutral, subject = f"{number + 1}-neutral.png", spreadsheet_text(path.stem)
         Image.fromarray(synthesiser.render({})).save(output / neutral)
         own_seed = seed << 32 | crc32(os.fsencode(path.stem))
-        for index, (image, codes) in enumerate(synthesiser.variants(count, own_seed), 1):
-            name = f"{number + 1}-{index}.png"
+        for serial, (image, codes) in enumerate(synthesiser.variants(count, own_seed), 1):
+            name = f"{number + 1}-{serial}.png"
             Image.fromarray(image).save(output / name, compress_level=1)
             rows.append([name, subject, neutral, *codes.values()])
         return rows
 
-    tables = parallel_map(rows_of, range(len(paths)))
+    try:
+        tables = parallel_map(rows_of, range(len(paths)))
+    except BaseException:  # the folder was empty, and a rerun needs it so
+        for picture in output.glob("*-*.png"):
+            picture.unlink()
+        raise
     with atomic_file(output / "manifest.csv") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(["file", "subject", "neutral", *ACTIONS])

@@ -45,7 +45,7 @@ class Synthesiser:
         self._portrait = PortraitMaker(Model.shipped().head.points).make(loaded, faces[0])
 
     def render(
-        self, codes: Mapping[str, float], *, pitch: float = 0, yaw: float = 0, seed: int = 0
+        self, codes: Mapping[str, float | None], *, pitch: float = 0, yaw: float = 0, seed: int = 0
     ) -> NDArray[np.uint8]:
         """The face with these intensities, from 0 to 5, such as ``{"AU06": 2, "AU12L": 4}``.
 
@@ -54,8 +54,8 @@ class Synthesiser:
         if not (abs(pitch) <= _WIDEST_TURN and abs(yaw) <= _WIDEST_TURN):
             raise ValueError("pitch and yaw are radians, and one photograph turns by up to 0.5")
         sides = {unit: [0.0, 0.0] for unit in ACTIONS if unit != "AU43"}
-        for name, intensity in codes.items():
-            unit, side = name[:4], name[4:]
+        for name, given in codes.items():
+            unit, side, intensity = name[:4], name[4:], given or 0
             if unit not in ACTIONS or side not in (("", "L", "R") if unit in SIDED else ("",)):
                 raise ValueError(
                     f"{name!r} is not one of {', '.join(ACTIONS)}; "
@@ -63,9 +63,8 @@ class Synthesiser:
                 )
             if not 0 <= intensity <= 5:
                 raise ValueError(f"{name} must be from 0 to 5, not {intensity}")
-            lids = unit in ("AU43", "AU45")
-            strength = float(np.interp(intensity, range(6), _SHUT if lids else STRENGTHS))
-            own = sides["AU45" if lids else unit]
+            strength = float(np.interp(intensity, range(6), _scale_of(unit)))
+            own = sides["AU45" if unit == "AU43" else unit]
             for index in {"R": [0], "L": [1], "": [0, 1]}[side]:
                 own[index] = max(own[index], strength)
         actions = {unit: max(both) for unit, both in sides.items() if any(both)}
@@ -79,12 +78,16 @@ class Synthesiser:
         for _ in range(count):
             expression = random_expression(rng, _USUAL_TURN)
             pixels = render(self._portrait, expression, Style.random(rng, keep_looks=True))
-            codes = dict(zip(ACTIONS, map(_code, strengths_in(expression)), strict=True))
+            codes = dict(zip(ACTIONS, map(_code, ACTIONS, strengths_in(expression)), strict=True))
             yield CodedPicture(Filming.random(rng).apply(pixels, rng), codes)
 
 
-def _code(sides: NDArray[np.float32]) -> int | None:
+def _scale_of(unit: str) -> NDArray[np.float64]:
+    return _SHUT if unit in ("AU43", "AU45") else STRENGTHS
+
+
+def _code(unit: str, sides: NDArray[np.float32]) -> int | None:
     strength = np.fmax(*sides)
     if strength >= STRENGTHS[1]:
-        return int(np.abs(strength - STRENGTHS).argmin())
+        return int(np.abs(strength - _scale_of(unit)).argmin())
     return None if sides.any() else 0

@@ -14,8 +14,7 @@ from facsfast.training.units import UNITS, ZONES, Unit
 
 _FRONTAL, _TURNED = np.sin(np.radians([15, 35])) ** 2
 # The shares of turned faces at rest that show no action, and of bare ones that show no cover.
-_SPARED_TURNED, _SPARED_BARE = 0.998, 0.999
-_LEAST_COVER = 0.8  # a margin; the open data has few beards, which reach it too
+_SPARED_TURNED, _SPARED_BARE = 0.998, 0.997
 _LEAST_TURN_DOUBT = 1
 _RESTING_SPREAD = 3  # deviations between people that a face with no history is allowed
 
@@ -71,7 +70,8 @@ def cover_thresholds(varied: HeldOut) -> Floats:
     """For each part. A false cover empties its units, so they are set high."""
     margins = varied.margins[:, -2 * len(ZONES) :].reshape(-1, len(ZONES), 2)
     bare = np.where(varied.clear[:, None, None] & (varied.covered == 0), margins, np.nan)
-    return np.asarray(np.nanquantile(bare, _SPARED_BARE, axis=(0, 2)).clip(_LEAST_COVER).repeat(2))
+    least = [zone.least_cover for zone in ZONES]
+    return np.asarray(np.nanquantile(bare, _SPARED_BARE, axis=(0, 2)).clip(least).repeat(2))
 
 
 def _numbers(
@@ -101,7 +101,7 @@ def _numbers(
         "rest_low": -2 * spread,
         # An eye that stays half closed is resting; only one near its limit is not.
         "rest_high": 2.5 * spread if unit.ends_at_limit else default + unit.extra_rest,
-        "rest_default": default,
+        "rest_default": default + min(unit.extra_rest, 0),
         "rest_slope": slope,
         "turn_doubt": np.clip(
             np.nanquantile(doubts, _SPARED_TURNED), _LEAST_TURN_DOUBT, unit.most_turn_doubt

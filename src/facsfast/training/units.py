@@ -28,12 +28,14 @@ class Zone(NamedTuple):
     core: Box
     """With this hidden, the zone's units are not scored."""
     band: Band
+    least_cover: float = 0.0
+    """The least margin that counts as a cover. Beards raise it, and the open data has few."""
 
 
 BROWS = Zone(Box(-32, -12, 5, 52), Band(Box(-58, 40), 3))
 EYES = Zone(Box(-7, 6, 18, 46), Band(Box(-34, 32, 4), 3))
-NOSE = Zone(Box(5, 42, 0, 22), Band(Box(-22, 62, 0, 50)))
-MOUTH = Zone(Box(56, 80, 0, 28), Band(Box(28, 115)))
+NOSE = Zone(Box(5, 42, 0, 22), Band(Box(-22, 62, 0, 50)), 1)
+MOUTH = Zone(Box(56, 80, 0, 28), Band(Box(28, 115)), 0.8)
 ZONES = (BROWS, EYES, NOSE, MOUTH)
 NEIGHBOURS = {BROWS: (BROWS,), EYES: (EYES,), NOSE: (NOSE, MOUTH), MOUTH: (NOSE, MOUTH)}
 """Whose actions are most easily taken for a zone's own."""
@@ -78,8 +80,7 @@ _OPEN_MOUTH = replace(
 _UNITS = {
     **dict.fromkeys(["AU01", "AU02"], Unit(BROWS)),
     "AU04": Unit(BROWS, spared=0.97, extra_rest=-0.2),
-    "AU05": _HELD_EYES,
-    "AU07": replace(_HELD_EYES, spared=0.98),
+    **dict.fromkeys(["AU05", "AU07"], _HELD_EYES),
     "AU06": replace(_HELD_EYES, extra_rest=0.1, rest_quantile=0.2),
     "AU09": Unit(NOSE, clearance=0.25, least_threshold=0.45),
     **dict.fromkeys(["AU14", "AU18", "AU20", "AU23", "AU24"], _HELD_MOUTH),

@@ -47,12 +47,18 @@ struct UnitModel {
   // Observes (score, change in score per step). State 0 is rest; the others make an event.
   Hmm dynamics;
   double step_seconds;
-  double shortest_seconds;          // a briefer rise starts no event, where the future can be seen
-  double wait_seconds;              // where it cannot, the unit is present only after so long
-  double longest_seconds;           // a rise that stays at the threshold for longer is no event
-  double still_score;               // the threshold in a lone frame, which shows no motion
+  double shortest_seconds;  // a briefer rise starts no event, where the future can be seen
+  double wait_seconds;      // where it cannot, the unit is present only after so long
+  double longest_seconds;   // a rise that keeps both sides at the threshold for longer is no event
+  double still_score;       // the threshold in a lone frame, which shows no motion
   std::optional<std::size_t> zone;  // where it shows
   std::optional<SideModel> sides;
+  // For one that needs both sides, as shut eyes do: another unit's lean, on this one's scale.
+  struct Unevenness {
+    std::size_t output;
+    double gain, noise;
+  };
+  std::optional<Unevenness> unevenness;
 
   bool is_brief() const { return std::isfinite(longest_seconds); }
 
@@ -81,13 +87,13 @@ struct TimedValue {
   float value;
 };
 
-enum class Side : std::uint8_t { right = 1, left = 2, both = 3 };
+enum class Side : std::uint8_t { unknown = 0, right = 1, left = 2, both = 3 };
 
 struct Event {
   std::size_t unit;
   Moment onset, apex, offset;  // the first, highest and last frame in which the unit is present
   float peak;                  // intensity at the apex
-  Side side;                   // those that took part at any time
+  Side side;                   // those that took part; unknown if one did, and the other was hidden
   // Of a smile: whether AU06 was present at its apex. Empty if that is not known.
   std::optional<bool> duchenne;
 };
@@ -111,10 +117,14 @@ class RestingLevel {
 // A frame's scores on the subject's right and left. NaN marks a hidden side, but not both.
 using SideScores = std::array<float, 2>;
 
+struct LaterScore : TimedValue {
+  float lower_side;
+};
+
 // What is known of the frames after one.
 struct Future {
   bool awaited;                        // false if frames are coded as they come
-  std::span<const TimedValue> scores;  // of those that follow without a gap
+  std::span<const LaterScore> scores;  // of those that follow without a gap
   bool face_goes;                      // straight after them
 };
 
@@ -144,8 +154,9 @@ class UnitCoder {
   };
   // Writes the HMM's observation, and returns the share of a model step that has passed.
   double observe(Motion& motion, double time, double score, std::span<double, 2> out) const;
-  bool fits_in_time(TimedValue now, const Future& future, bool alone);
-  bool hmm_agrees(Motion motion, std::span<const TimedValue> later);
+  bool fits_in_time(LaterScore now, const Future& future, bool alone);
+  bool hmm_agrees(Motion motion, std::span<const LaterScore> later);
+  void code_sides(SideScores scores, UnitCode& code);
   void end_event(std::vector<Event>& ended);
 
   const UnitModel* unit_;
@@ -155,7 +166,8 @@ class UnitCoder {
   std::optional<Event> event_;
   double peak_score_ = 0;
   std::optional<double> at_threshold_since_;
-  bool too_long_ = false;
+  bool too_long_ = false, from_lone_frame_ = false;
+  unsigned active_sides_ = 0, joined_sides_ = 0, seen_sides_ = 0;  // bits as in Side
 };
 
 }  // namespace facsfast
