@@ -46,10 +46,11 @@ def lightness(rgb: np.ndarray) -> float:
     return np.nan
 
 
-def without_occlusion(model: facsfast.Model | None = None) -> facsfast.Model:
-    """The same detectors, with nothing filled in and nothing left empty."""
-    model = model or facsfast.Model.shipped()
-    kept = {k: v for k, v in model.arrays.items() if "occlusion/" not in k and "/zone" not in k}
+def never_empty(model: facsfast.Model, fill: bool) -> facsfast.Model:
+    """The same detectors, with no cover found and no unit left empty."""
+    dropped = ("/zone", "/widest_turn") + (() if fill else ("occlusion/mean",))
+    kept = {name: value for name, value in model.arrays.items() if not name.endswith(dropped)}
+    kept["occlusion/zones"] = np.zeros((0, 4))
     outputs = len(model.units) + len(model.sided)
     runs = kept["svm/runs"][kept["svm/runs"][:, 0] < outputs]
     weights, intercepts = kept["svm/weights"][: runs[:, 2].sum()], kept["svm/intercepts"][:outputs]

@@ -1,11 +1,12 @@
 """Figures that need people of the open data: the recipe is rerun without each quarter of them."""
 
 from collections import defaultdict
+from functools import cache
 from pathlib import Path
 
 import blinks
 import numpy as np
-from coded_faces import CodedFace, Codes, code, lightness, picture, without_occlusion
+from coded_faces import CodedFace, Codes, code, lightness, never_empty, picture
 from model_card import report_resting
 from report import Report, data_folder
 
@@ -79,7 +80,7 @@ def turned(data: Path, models: Models, report: Report) -> None:
     folder = data / "open/pointing04"
     rows = read_rows(folder / "labels.csv")
     front = {(r["person"], r["series"]): r["file"] for r in rows if r["pan"] == r["tilt"] == "0"}
-    untreated = {id(model): without_occlusion(model) for model in models.values()}
+    variant = cache(never_empty)
     for pan in (15, 30, 45, 60):
         parts = defaultdict(list)
         for seed, row in enumerate(rows):
@@ -92,8 +93,8 @@ def turned(data: Path, models: Models, report: Report) -> None:
             )
             if pan < 60:
                 faces = variants(facsfast.Synthesiser(path), neutral, 15, seed)
-                parts["filled"].append(code(faces, True, model))
-                parts["untreated"].append(code(faces, True, untreated[id(model)]))
+                for name, fill in (("filled", True), ("untreated", False)):
+                    parts[name].append(code(faces, True, variant(model, fill)))
         rest = joined(parts.pop("rest"))
         report.figure(
             f"pan {pan}, real faces at rest: units present in each", rest.present.sum(1).mean()

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from coded_faces import code, held_out, without_occlusion
+from coded_faces import code, held_out, never_empty
 from report import Report, data_folder
 
 import facsfast
@@ -28,7 +28,10 @@ def patch(points: list[int], masked: bool) -> Callable[[np.ndarray], tuple]:
 
 
 def patches(data: Path, report: Report) -> None:
-    faces, plain = [face for face in held_out(data) if face.neutral], without_occlusion()
+    faces, plain = (
+        [face for face in held_out(data) if face.neutral],
+        never_empty(facsfast.Model.shipped(), fill=False),
+    )
     for title, codes in {
         "no patch": code(faces, True),
         "eye patch, untreated": code(faces, True, plain, patch(RIGHT_EYE_AND_BROW, False)),

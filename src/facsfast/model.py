@@ -81,7 +81,7 @@ class Model:
         return self is other or (isinstance(other, Model) and self._bytes() == other._bytes())
 
     def __hash__(self) -> int:
-        return hash(self.units)
+        return hash((self.units, self.arrays["svm/intercepts"].astype(np.float32).tobytes()))
 
     def _bytes(self) -> bytes:
         return to_bytes(self.arrays)
