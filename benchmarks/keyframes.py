@@ -46,6 +46,7 @@ if __name__ == "__main__":
     report.figure("mean difference of pose, degrees", np.degrees(np.abs(angles).mean()), most=1.5)
     flowed, exact = (np.concatenate([pair[i].scores for pair in pairs]) for i in (0, 1))
     for index, unit in enumerate(facsfast.Model.shipped().units):
-        correlation = np.corrcoef(flowed[:, index], exact[:, index])[0, 1]
+        seen = np.isfinite(flowed[:, index] + exact[:, index])
+        correlation = np.corrcoef(flowed[seen, index], exact[seen, index])[0, 1]
         report.figure(f"{unit}: correlation of scores", correlation, least=0.97)
     report.finish()

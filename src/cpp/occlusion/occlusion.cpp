@@ -105,9 +105,7 @@ void FaceCompleter::complete(std::span<float> face) {
   completer_.complete(nodes_, hidden_);
 
   // Each hidden node paints the pixels up to its neighbours, by bilinear interpolation.
-  for (std::size_t at = 0; at < nodes_.size(); ++at) {
-    if (hidden_[at] == 0) continue;
-    const std::size_t row = at / columns * spacing, column = at % columns * spacing;
+  const auto paint = [&](std::size_t row, std::size_t column) {
     for (std::size_t y = row - (row > 0 ? 1 : 0); y < std::min(row + 2, crop.rows); ++y) {
       const float* const above = &nodes_[y / spacing * columns];
       const float* const below = &nodes_[std::min((y + 1) / spacing, rows - 1) * columns];
@@ -117,6 +115,11 @@ void FaceCompleter::complete(std::span<float> face) {
         face[y * crop.columns + x] =
             origin + scale / 4 * (above[left] + above[right] + below[left] + below[right]);
       }
+    }
+  };
+  for (std::size_t row = 0; row < rows; ++row) {
+    for (std::size_t column = 0; column < columns; ++column) {
+      if (hidden_[row * columns + column] != 0) paint(row * spacing, column * spacing);
     }
   }
 }
