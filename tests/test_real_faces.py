@@ -70,11 +70,13 @@ def test_awkward_copies_give_the_events_of_the_reference(data, name):
     expected, found = (
         facsfast.analyze(data / "test_only/awkward" / n) for n in ("reference.mp4", name)
     )
-    # He speaks, and where one opening of the mouth ends and the next starts is a close call.
-    assert set(found.events["au"]) == set(expected.events["au"])
+    assert "AU26" in expected.events["au"]
+    assert found.events["au"].tolist() == expected.events["au"].tolist()
     same_time = np.round(found.frames["timestamp"] * 25).astype(int)
     for column in (f"{unit}_c" for unit in found.scores):
         assert np.mean(found.frames[column] == expected.frames[column][same_time]) > 0.9
+    gaps = [found.scores[unit] - expected.scores[unit][same_time] for unit in found.scores]
+    assert np.abs(gaps).mean() < 0.15
     np.testing.assert_allclose(
         found.frames["pose_Rz"], expected.frames["pose_Rz"][same_time], atol=0.02
     )

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "facsfast/normalize.hpp"
 #include "kernels/finite.hpp"
@@ -14,8 +15,7 @@ namespace {
 
 constexpr double shape_stiffness = 0.05;  // landmarks err with the pose, so trust only wide turns
 constexpr double least_visible_share = 0.5;
-constexpr double nearly_all =
-    0.97;  // what a slight turn hides lies on the rim, which counts little
+constexpr double nearly_all = 0.97;       // a slight turn hides only the rim, which counts little
 constexpr double least_eye_distance = 4;  // pixels
 constexpr double lens_lengthening = 20;   // leaves under 1% of perspective across a face
 
@@ -105,13 +105,16 @@ std::optional<Pose> FeatureExtractor::extract(const ImageView& image,
   std::optional<Pose> pose = filter_.step(rigid_);
   if (!pose || filter_.state() == TrackingState::coasting ||
       lens.fx * head.eye_distance() < least_eye_distance * pose->translation[2] ||
-      !warper_.place(*pose, lens, shape_.points(), rigid_) ||
-      warper_.visible_share(image) < least_visible_share) {
+      !warper_.place(*pose, lens, shape_.points(), rigid_)) {
+    pose.reset();
+  }
+  const double visible_share = pose ? warper_.visible_share(image) : 0;
+  if (!pose || visible_share < least_visible_share) {
     filter_.reset();
     return {};
   }
   warper_.sample(image, warped_);
-  fill_hidden(image, mask, warper_.visible_share(image));
+  fill_hidden(image, mask, visible_share);
   describe_appearance();
   describe_geometry(landmarks, *pose);
   if (!active<FiniteKernels>().floats(features_.data(), features_.size())) return {};
@@ -122,24 +125,22 @@ std::optional<Pose> FeatureExtractor::extract(const ImageView& image,
 
 void FeatureExtractor::fill_hidden(const ImageView& image, const ImageView* mask,
                                    double visible_share) {
-  if (!completer_) return;
-  if (mask == nullptr && visible_share >= nearly_all) {
-    std::ranges::fill(completer_->hidden(), 0);
-    return;
-  }
+  all_shows_ = mask == nullptr && visible_share >= nearly_all;
+  if (!completer_ || all_shows_) return;
   warper_.mark_hidden(image, completer_->hidden(), OcclusionPlan::spacing, mask);
   completer_->complete(warped_);
 }
 
 void FeatureExtractor::hide(Parts parts) {
   if (!completer_) return;
+  if (std::exchange(all_shows_, false)) std::ranges::fill(completer_->hidden(), 0);
   completer_->hide(parts);
   completer_->complete(warped_);
   describe_appearance();
 }
 
 double FeatureExtractor::hidden_share(std::size_t part) const {
-  return completer_ ? completer_->hidden_share(part) : 0;
+  return completer_ && !all_shows_ ? completer_->hidden_share(part) : 0;
 }
 
 void FeatureExtractor::describe_appearance() {

@@ -145,8 +145,12 @@ void Pipeline::hold(const Held& frame, std::span<const float> margins) {
     require_finite(levels, "margins");
   }
   Held& held = held_[slot(pushed_)] = frame;
-  for (const Unit& unit : units_)
-    held.busy |= frame.pose ? unit.scorer.busy_zone(evidence(pushed_)) : 0;
+  held.calm.fill(1);
+  for (std::size_t i = 0; frame.pose && i < units_.size(); ++i) {
+    const std::optional<std::size_t> zone = model_->units[i].zone;
+    if (!zone || !units_[i].scorer.sees(evidence(pushed_))) continue;
+    held.calm[*zone] = std::min(held.calm[*zone], units_[i].scorer.calmness(evidence(pushed_)));
+  }
   ++pushed_;
   finished_ = false;
 }
@@ -186,7 +190,7 @@ std::optional<CodedFrame> Pipeline::pop() {
 Evidence Pipeline::evidence(std::int64_t frame) const {
   const Held& held = held_[slot(frame)];
   return {std::span(levels_).subspan(slot(frame) * model_->levels, model_->levels), held.hidden,
-          held.busy, held.turn};
+          held.calm, held.turn};
 }
 
 UnitCode Pipeline::code_unit(std::size_t index) {

@@ -102,16 +102,22 @@ struct Event {
 class RestingLevel {
  public:
   explicit RestingLevel(const RestRule& rule);
-  void add(double time, float level);
-  double value() const;
+
+  // `calm` is how surely the frame is at rest, from 0 to 1. The value leaves the rule's initial
+  // one as calm time adds up, so that no single frame decides it.
+  void add(double time, float level, float calm);
+  double value() const { return value_; }
   void reset();
 
  private:
+  void sample(double time, float level);
+
   RestRule rule_;
   std::vector<TimedValue> recent_;  // a ring
   std::vector<float> sorted_;
   std::size_t oldest_ = 0;
-  double first_time_ = 0, last_time_ = 0;
+  std::optional<double> last_frame_;
+  double last_sample_ = 0, calm_seconds_ = 0, value_;
 };
 
 // A frame's scores on the subject's right and left. NaN marks a hidden side, but not both.

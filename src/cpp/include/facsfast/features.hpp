@@ -75,6 +75,7 @@ class FeatureExtractor {
   std::optional<FaceCompleter> completer_;
   std::vector<double> rigid_;
   double turn_ = 0;
+  bool all_shows_ = true;
   AlignedVector<float> warped_, face_, features_, scratch_;
 };
 

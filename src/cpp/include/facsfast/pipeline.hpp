@@ -1,6 +1,7 @@
 // The one path for a frame: pose, warp, normalise, Gabor, SVM, HMM, then rows and events.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -74,7 +75,7 @@ class Pipeline {
     std::int64_t person;
     Parts hidden;
     double turn;
-    std::uint32_t busy = 0;
+    std::array<float, OcclusionPlan::most_zones> calm{};
   };
   struct Unit {
     UnitScorer scorer;

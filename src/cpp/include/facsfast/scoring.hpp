@@ -2,8 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
-#include <optional>
 #include <span>
 
 #include "facsfast/events.hpp"
@@ -15,8 +13,8 @@ namespace facsfast {
 struct Evidence {
   std::span<const float> levels;  // each unit's, then the leans
   Parts hidden;
-  std::uint32_t busy;  // the units' busy_zone(), combined
-  double turn;         // the squared sine of the head's angle from the line of sight
+  std::span<const float> calm;  // for each zone, the least calmness() of its units
+  double turn;                  // the squared sine of the head's angle from the line of sight
 };
 
 // The model must outlive it.
@@ -28,25 +26,22 @@ class UnitScorer {
   // Whether the frame shows the unit on either side.
   bool sees(const Evidence& frame) const { return hidden_sides(frame) != 3; }
 
-  // The bit of the unit's zone, if the frame has an action there that would count on any face.
-  std::uint32_t busy_zone(const Evidence& frame) const;
-
-  // These take frames that it sees.
+  // These take frames that it sees. Calmness falls from 1 to 0 as the level nears one that would
+  // count as an action on any face.
+  float calmness(const Evidence& frame) const;
   void adapt(double time, const Evidence& frame);
   SideScores scores(const Evidence& frame) const;
 
   void reset();
 
  private:
-  bool is_plain(const Evidence& frame) const;
   unsigned hidden_sides(const Evidence& frame) const {
     return unit_->zone ? frame.hidden >> (2 * *unit_->zone) & 3U : 0;
   }
 
   const UnitModel* unit_;
   std::size_t index_;
-  std::optional<RestingLevel> rest_, resting_lean_;
-  double rest_level_, rest_lean_ = 0;
+  RestingLevel rest_, resting_lean_;
 };
 
 }  // namespace facsfast
