@@ -1,8 +1,13 @@
-"""`analyze` beside MediaPipe's refined FaceMesh: one core, the same clips, turn and turn about."""
+"""`analyze` beside MediaPipe's refined FaceMesh: one core, the same clips, turn and turn about.
+
+Then two cores against one, and the command's time from start to end.
+"""
 
 import argparse
 import os
 import subprocess
+import sys
+import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
@@ -11,9 +16,11 @@ from pathlib import Path
 from report import Report, data_folder
 
 import facsfast
+from facsfast.coding import code_video
+from facsfast.tables import write_tables
 from facsfast.video.decoding import Video
 
-CLIPS = [
+SMALL_CLIPS = [
     "test_only/clips/carphone.mp4",
     "test_only/awkward/reference.mp4",
     "test_only/awkward/rotate90.mp4",
@@ -23,15 +30,21 @@ CLIPS = [
     "test_only/clips/expressions.mp4",
     "test_only/clips/shot_cuts.mp4",
     "test_only/clips/smile.mp4",
-    "test_only/openface/clip.mp4",
-    "test_only/clips/full_hd.mp4",
 ]
+LARGE_CLIPS = ["test_only/openface/clip.mp4", "test_only/clips/full_hd.mp4"]
+SHORT_CLIP = "test_only/awkward/reference.mp4"
 ROUNDS = 3
+CORES = sorted(os.sched_getaffinity(0))
 
 
-def seconds_for(work: Callable[[], object]) -> float:
+def use_cores(count: int) -> None:
+    os.sched_setaffinity(0, CORES[:count])  # new threads and the peer inherit it
+    facsfast.set_num_threads(count)
+
+
+def seconds_for(work: Callable[..., object], *arguments: object) -> float:
     start = time.perf_counter()
-    work()
+    work(*arguments)
     return time.perf_counter() - start
 
 
@@ -40,35 +53,62 @@ def decode(path: Path) -> list[tuple[int, int]]:
         return [frame.picture.shape for frame in video]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--peer-python", required=True, help="has mediapipe==0.10.21 and av")
-    parser.add_argument("clips", nargs="*", type=Path)
-    options = parser.parse_args()
-    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})  # the peer inherits it
-    facsfast.set_num_threads(1)
-    report, totals = Report(), [0.0, 0.0]
-    command = [options.peer_python, Path(__file__).with_name("mediapipe_peer.py")]
+def code_and_write(path: Path, folder: Path) -> None:
+    model = facsfast.Model.shipped()
+    write_tables(code_video(path, model), model, folder, "clip")
+
+
+def against_the_peer(clips: list[Path], python: str, folder: Path, report: Report) -> None:
+    use_cores(1)
+    command, totals = [python, Path(__file__).with_name("mediapipe_peer.py")], [0.0, 0.0]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-    print(
-        f"{facsfast.get_instruction_set()}; ms a frame: decoding alone, facsfast, MediaPipe; ratio"
-    )
+    print(f"{facsfast.get_instruction_set()}; ms a frame: decoding alone, facsfast, MediaPipe")
     with subprocess.Popen(command, text=True, **pipes) as peer:
-        for path in options.clips or [data_folder() / name for name in CLIPS]:
+        for path in clips:
             shapes, rounds = decode(path), []
             for _ in range(ROUNDS):
                 print(path, file=peer.stdin, flush=True)
                 theirs = float(peer.stdout.readline())
-                ours = seconds_for(partial(facsfast.analyze, path))
-                rounds.append((seconds_for(partial(decode, path)), ours, theirs))
-            best = [min(times) for times in zip(*rounds, strict=True)]
-            totals = [totals[0] + best[1], totals[1] + best[2]]
-            cells = "".join(f"{1000 * each / len(shapes):8.2f}" for each in best)
-            size = "{1}x{0}".format(*shapes[0])
-            report.figure(f"{path.name:<20}{size:>10}{cells}", best[2] / best[1], least=2)
-    report.figure("all clips", totals[1] / totals[0], least=2)
-    report.finish()
+                ours = seconds_for(code_and_write, path, folder)
+                rounds.append((seconds_for(decode, path), ours, theirs))
+            best = decoding, ours, theirs = [min(times) for times in zip(*rounds, strict=True)]
+            cells = "".join(f"{1000 * each / len(shapes):7.2f}" for each in best)
+            rows, columns = shapes[0]
+            small = rows * columns <= 640 * 480
+            title = f"{path.name:<20}{f'{columns}x{rows}':>10}{cells}; ratio"
+            report.figure(title, theirs / ours, least=4 if small else None)
+            report.figure("  beyond decoding", (theirs - decoding) / (ours - decoding), least=5)
+            totals = [totals[0] + small * ours, totals[1] + small * theirs]
+    if totals[0]:
+        report.figure("all clips up to 640x480, by total time", totals[1] / totals[0], least=4)
+
+
+def on_two_cores(clips: list[Path], folder: Path, report: Report) -> None:
+    for path in clips:
+        times, tables = {1: [], 2: []}, set()
+        for count in (1, 2) * ROUNDS:
+            use_cores(count)
+            times[count].append(seconds_for(code_and_write, path, folder))
+            tables.add(tuple(file.read_bytes() for file in sorted(folder.glob("clip.*"))))
+        assert len(tables) == 1, f"{path}: the tables depend on the number of threads"
+        report.figure(f"{path.name}: two cores against one", min(times[1]) / min(times[2]), 1.6)
+
+
+def from_start_to_end(folder: Path, report: Report) -> None:
+    use_cores(len(CORES))
+    call = [sys.executable, "-m", "facsfast", "analyze", data_folder() / SHORT_CLIP, "-o", folder]
+    run = partial(subprocess.run, call, check=True, capture_output=True)
+    report.figure("the command on a 3 s clip, s", min(map(seconds_for, [run] * ROUNDS)), most=1)
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--peer-python", required=True, help="has mediapipe==0.10.21 and av")
+    parser.add_argument("clips", nargs="*", type=Path)
+    options, results = parser.parse_args(), Report()
+    chosen = options.clips or [data_folder() / name for name in SMALL_CLIPS + LARGE_CLIPS]
+    with tempfile.TemporaryDirectory() as scratch:
+        against_the_peer(chosen, options.peer_python, Path(scratch), results)
+        on_two_cores(chosen, Path(scratch), results)
+        from_start_to_end(Path(scratch), results)
+    results.finish()

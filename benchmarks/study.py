@@ -40,9 +40,9 @@ def known_turns(clips: list[Path]) -> None:
     head = from_mesh(facsfast.Model.shipped().head.points, 8)
     errors: dict[str, list[float]] = {name: [] for name in SOLVERS}
     for clip in clips:
-        tracker = FaceTracker()
-        faces = [tracker.follow(picture, time) for picture, time, _ in Source(clip).frames()]
-        seen = np.array([from_mesh(face.points, 8) for face in faces])
+        tracker = FaceTracker(1)
+        faces = [tracker.main_face(picture, time) for picture, time, _ in Source(clip).frames()]
+        seen = np.array([from_mesh(face, 8) for face in faces])
         truth = Rotation.from_euler("XYZ", np.load(clip / "turns.npy"))
         for name, solve in SOLVERS.items():
             # The photograph's own pose is unknown, and is the same in every frame.

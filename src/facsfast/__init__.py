@@ -5,10 +5,14 @@ from typing import TYPE_CHECKING
 
 from facsfast.analysis import Result, analyze
 from facsfast.analyzer import Analyzer, Face, analyze_image
+from facsfast.box_tracker import BoxTracker
+from facsfast.detectors import JetDetector, SnowDetector
 from facsfast.factor_analyser import FactorAnalyser
+from facsfast.flow import FlexibleFlow
 from facsfast.gabor import GaborBank
 from facsfast.head import Head, fit_head
 from facsfast.hmm import GaussianMixtureHMM
+from facsfast.image_filter import ImageParticleFilter, ResponseMaps
 from facsfast.model import Model
 from facsfast.neutral import NeutralFace, measure_neutral
 from facsfast.pipeline import Event, Pipeline
@@ -52,21 +56,27 @@ _LAZY = {
 
 __all__ = [
     "Analyzer",
+    "BoxTracker",
     "Crop",
     "Event",
     "Face",
     "FactorAnalyser",
+    "FlexibleFlow",
     "FrontalWarp",
     "GaborBank",
     "GaussianMixtureHMM",
     "Head",
+    "ImageParticleFilter",
+    "JetDetector",
     "Model",
     "NeutralFace",
     "ParticleFilter",
     "Pipeline",
     "Pose",
     "Rbf",
+    "ResponseMaps",
     "Result",
+    "SnowDetector",
     "Svm",
     "align_2d",
     "analyze",

@@ -1,6 +1,7 @@
 """From a video file to its frame table and event table."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,18 +10,19 @@ from numpy.typing import ArrayLike, NDArray
 from facsfast.blinks import BlinkTally
 from facsfast.coding import code_video
 from facsfast.model import ModelSource, as_model
-from facsfast.neutral import Neutral, is_span, levels_at_rest, measure_neutral
+from facsfast.neutral import Neutral, is_span, levels_at_rest, levels_by_face
+from facsfast.pipeline import Coded
 from facsfast.tables import Columns, event_columns, frame_columns
 
 
 @dataclass(frozen=True)
 class Result:
     frames: Columns
-    """Column name to array, a row for each frame. What could not be seen is NaN."""
+    """Column name to array, a row for each face in each frame. What could not be seen is NaN."""
     events: Columns
     """Column name to array, a row for each event, in order of onset."""
     scores: dict[str, NDArray[np.float64]]
-    """Each unit's continuous score in each frame; 1 is the threshold of presence."""
+    """Each unit's continuous score in each row; 1 is the threshold of presence."""
     side_scores: dict[str, NDArray[np.float64]]
     """The same for each side that is told apart, under names like ``AU12L``."""
     blinks: Columns
@@ -33,19 +35,22 @@ def analyze(
     *,
     neutral: Neutral = None,
     camera_matrix: ArrayLike | None = None,
+    max_faces: int | None = None,
     progress: bool = False,
 ) -> Result:
-    """Codes the main face in a local video file.
+    """Codes the faces in a local video file.
 
     Parameters
     ----------
     model : Model or path, optional
         The shipped model by default.
     neutral : picture, path, (start, end) or NeutralFace, optional
-        The person at rest; a pair is seconds of this video. Without it, their resting face is
-        estimated from the video.
+        Face 0 at rest; a pair is seconds of this video in which every face is. Without it, each
+        one's resting face is estimated from the video.
     camera_matrix : (3, 3) array, optional
         For the upright frame. Without it, rotation is relative to the line of sight.
+    max_faces : int, optional
+        The most to follow at once: the largest, each until it is lost. By default, all.
     progress : bool
         Show a progress bar, if standard error is a terminal.
 
@@ -57,23 +62,18 @@ def analyze(
         If it is empty, damaged or not a video.
     """
     model = as_model(model)
+    levels: Mapping[int, ArrayLike | None]
     if is_span(neutral):
-        neutral = measure_neutral(path, neutral, model=model, camera_matrix=camera_matrix)
-    levels = levels_at_rest(model, neutral, camera_matrix)
-    runs = list(
-        code_video(
-            path, model, neutral_levels=levels, camera_matrix=camera_matrix, progress=progress
-        )
-    )
-    parts = [frame_columns(run, model) for run in runs]
-    table = np.concatenate([run.scores for run in runs])
-    scores = dict(zip(model.columns, table.T.copy(), strict=True))
-    blinks = BlinkTally(model)
-    for run in runs:
-        blinks.add(run)
+        levels = levels_by_face(path, neutral, model, camera_matrix, max_faces)
+    else:
+        levels = {0: levels_at_rest(model, neutral, camera_matrix)}
+    runs = code_video(path, model, neutral_levels=levels, camera_matrix=camera_matrix, max_faces=max_faces, progress=progress)
+    coded, blinks = Coded.joined(list(runs)), BlinkTally(model)
+    scores = dict(zip(model.columns, coded.scores.T.copy(), strict=True))
+    blinks.add(coded)
     return Result(
-        {name: np.concatenate([part[name] for part in parts]) for name in parts[0]},
-        event_columns(event for run in runs for event in run.events),
+        {name: column.copy() for name, column in frame_columns(coded, model).items()},
+        event_columns(coded.events),
         {unit: scores.pop(unit) for unit in model.units},
         scores,
         blinks.columns(),

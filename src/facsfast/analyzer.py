@@ -8,13 +8,15 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from facsfast.coding import code_still
+from facsfast.face_pipelines import FacePipelines
 from facsfast.model import Model, ModelSource, as_model
 from facsfast.neutral import Neutral, levels_at_rest
-from facsfast.pipeline import Coded, Event, Pipeline
+from facsfast.pipeline import Coded, Event
 from facsfast.pose import Pose
 
 if TYPE_CHECKING:
     from facsfast.video.landmarks import Landmarks
+    from facsfast.video.tracking import TrackedFace
 
 _LEAP_SECONDS = 4  # a frame at 240 Hz lasts as many milliseconds
 _PATIENCE = 10  # frames in a row
@@ -52,7 +54,7 @@ class Face:
 
 
 class Analyzer:
-    """Codes the main face in a stream, each frame at once and from the past alone.
+    """Codes the faces in a stream, each frame at once and from the past alone.
 
     One analyzer serves one stream, on one thread at a time.
 
@@ -61,9 +63,11 @@ class Analyzer:
     model : Model or path, optional
         The shipped model by default.
     neutral : picture, path or NeutralFace, optional
-        The person at rest. Without it, the analyzer adapts to whoever it sees.
+        Face 0 at rest. Without it, the analyzer adapts to each face that it sees.
     camera_matrix : (3, 3) array, optional
         Without it, rotation is relative to the line of sight.
+    max_faces : int, optional
+        The most to follow at once: the largest, each until it is lost. By default, all.
     """
 
     def __init__(
@@ -72,14 +76,15 @@ class Analyzer:
         *,
         neutral: Neutral = None,
         camera_matrix: ArrayLike | None = None,
+        max_faces: int | None = None,
     ) -> None:
         from facsfast.video.picture import Picture
         from facsfast.video.tracking import FaceTracker
 
         self.model = as_model(model)
         levels = levels_at_rest(self.model, neutral, camera_matrix)
-        self._pipeline = Pipeline(self.model, camera_matrix=camera_matrix, neutral_levels=levels)
-        self._tracker = FaceTracker()
+        self._pipelines = FacePipelines(self.model, False, camera_matrix, {0: levels})
+        self._tracker = FaceTracker(max_faces)
         self._as_picture = Picture.from_array
         self._events: list[Event] = []
         self._last_time, self._leaps = math.nan, 0
@@ -87,7 +92,7 @@ class Analyzer:
     def process(
         self, rgb: ArrayLike, timestamp: float, mask: ArrayLike | None = None
     ) -> list[Face]:
-        """The face in the next frame, or an empty list. `timestamp` is in seconds.
+        """The faces in the next frame, in order of `face_id`. `timestamp` is in seconds.
 
         `rgb` is (rows, columns, 3), RGBA or grey, as uint8, or floats in 0-1 or 0-255. `mask`
         is (rows, columns), and true where something covers the picture.
@@ -95,15 +100,14 @@ class Analyzer:
         self._check_clock(timestamp)
         picture = self._as_picture(rgb)
         found = self._tracker.follow(picture, timestamp)
-        points = self.model.select_landmarks(found.points) if found else None
-        self._pipeline.push(picture.image, points, timestamp, mask=mask)
-        coded = self._pipeline.take()
+        self._pipelines.push(picture.image, found, timestamp, mask)
+        coded = self._pipelines.take()
         self._events += coded.events
-        return [_face(0, found, coded, self.model)] if found and coded.success[0] else []
+        return [_face(face.face_id, face, coded, self.model, row) for row, face in enumerate(found) if coded.success[row]]
 
     def take_events(self, finish: bool = False) -> list[Event]:
         """The events that have ended since the last call; with `finish`, those still open too."""
-        events, self._events = self._events + self._pipeline.take(finish).events, []
+        events, self._events = self._events + self._pipelines.take(finish).events, []
         return events
 
     def _check_clock(self, timestamp: float) -> None:
@@ -137,15 +141,15 @@ def analyze_image(
     return [_face(index, *pair, model) for index, pair in enumerate(coded)]
 
 
-def _face(face_id: int, found: "Landmarks", coded: Coded, model: Model) -> Face:
-    rows = [values[0].tolist() for values in (coded.scores, coded.present > 0, coded.intensity)]
+def _face(face_id: int, found: "Landmarks | TrackedFace", coded: Coded, model: Model, row: int = 0) -> Face:
+    rows = [each.tolist() for each in (coded.scores[row], coded.present[row] > 0, coded.intensity[row])]
     first = len(model.units)
-    scores, present, intensity = (dict(zip(model.units, row, strict=False)) for row in rows)
+    scores, present, intensity = (dict(zip(model.units, each, strict=False)) for each in rows)
     left, right = (
-        Side(*(dict(zip(model.sided, row[start::2], strict=True)) for row in rows))
+        Side(*(dict(zip(model.sided, each[start::2], strict=True)) for each in rows))
         for start in (first, first + 1)
     )
-    pose = Pose(coded.poses[0])
+    pose = Pose(coded.poses[row])
     return Face(
         face_id, found.confidence, pose, found.points, scores, present, intensity, left, right
     )

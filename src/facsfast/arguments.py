@@ -27,12 +27,15 @@ def parser() -> argparse.ArgumentParser:
 
     analyze = command(
         "analyze",
-        "code the main face in videos",
-        "Writes DIR/<stem>.csv, a row a frame, <stem>.events.csv and <stem>.blinks.csv.",
+        "code the faces in videos",
+        "Writes DIR/<stem>.csv, a row a face and frame, <stem>.events.csv and <stem>.blinks.csv.",
         "DIR",
     )
     analyze.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help="a video file")
     analyze.add_argument("--model", type=Path, metavar="FILE", help="default: the shipped model")
+    analyze.add_argument(
+        "--max-faces", type=_at_least_one, metavar="N", help="follow only the N largest at once"
+    )
     analyze.add_argument(
         "--neutral",
         type=_neutral,
@@ -124,6 +127,12 @@ def _add_method(command: argparse.ArgumentParser) -> None:
     group.add_argument("--mixtures", type=_counts, metavar="LIST", help="default: 1,3")
     for name, meaning in (("difference", "subtract no neutral"), ("derivatives", "for HMMs")):
         group.add_argument(f"--no-{name}", dest=name, action="store_false", help=meaning)
+
+
+def _at_least_one(text: str) -> int:
+    if not text.strip().isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"must be a whole number from 1, not {text!r}")
+    return int(text)
 
 
 def _neutral(text: str) -> tuple[Path | None, tuple[float, float] | None]:

@@ -1,6 +1,7 @@
-"""How often a person blinks, and for how long."""
+"""How often each person blinks, and for how long."""
 
 import math
+from collections import defaultdict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,7 @@ from facsfast.pipeline import Coded, Event
 
 _BLINK = "AU45"
 _LONGEST_FRAME = 1.0  # seconds; a longer step is a gap in the recording
+_HEADINGS = ("seconds_seen", "blinks", "per_minute", "mean_duration_s", "median_duration_s")
 
 
 class BlinkTally:
@@ -17,46 +19,54 @@ class BlinkTally:
 
     def __init__(self, model: Model) -> None:
         self._columns = [i for i, name in enumerate(model.columns) if name.startswith(_BLINK)]
-        self._last_time = math.nan
-        self._seconds, self._steps = 0.0, 0
-        self._blinks: list[Event] = []
-        self._unseen: list[int] = []  # the frames beside each stretch in which both eyes show
-        self._last_frame, self._showing = 0, False
+        self._faces = defaultdict[int, _Eyes](_Eyes)
 
     def add(self, run: Coded) -> None:
-        if not len(run.frames):
-            return
-        steps = np.diff(run.times, prepend=self._last_time)
-        showing = np.isfinite(run.scores[:, self._columns].sum(axis=1))
-        timed = showing & (steps <= _LONGEST_FRAME)
-        self._seconds += steps[timed].sum()
-        self._steps += int(timed.sum())
-        self._unseen += (run.frames - showing)[np.diff(showing, prepend=self._showing)].tolist()
-        self._last_time, self._last_frame = run.times[-1], run.frames[-1]
-        self._showing = showing[-1]
-        self._blinks += [
-            event for event in run.events if (event.au, event.side) == (_BLINK, "both")
-        ]
+        showing = np.isfinite(run.scores[:, self._columns].sum(axis=1)) & bool(self._columns)
+        for face_id in set(run.face_ids[showing].tolist()):
+            rows = showing & (run.face_ids == face_id)
+            self._faces[face_id].see(run.frames[rows], run.times[rows])
+        for event in run.events:
+            if (event.au, event.side) == (_BLINK, "both"):
+                self._faces[event.face_id].blinks.append(event)
 
     def columns(self) -> dict[str, NDArray[np.float64] | NDArray[np.int64]]:
         """A row for each face whose eyes were seen."""
+        face_ids = sorted(face_id for face_id, eyes in self._faces.items() if eyes.seconds)
+        table = np.reshape([self._faces[each].figures() for each in face_ids], (-1, len(_HEADINGS)))
+        columns = dict(zip(_HEADINGS, table.T, strict=True))
+        return {
+            "face_id": np.array(face_ids, np.int64),
+            **columns,
+            "blinks": columns["blinks"].astype(np.int64),
+        }
+
+
+class _Eyes:
+    def __init__(self) -> None:
+        self.seconds, self._steps = 0.0, 0
+        self.blinks: list[Event] = []
+        self._last_frame, self._last_time = -1, math.nan
+        self._edges: set[int] = set()  # the first and last frames of each stretch in which both show
+
+    def see(self, frames: NDArray[np.int64], times: NDArray[np.float64]) -> None:
+        before, steps = np.r_[self._last_frame, frames[:-1]], np.diff(times, prepend=self._last_time)
+        gaps = frames > before + 1
+        timed = ~gaps & (steps <= _LONGEST_FRAME)
+        self.seconds += steps[timed].sum()
+        self._steps += int(timed.sum())
+        self._edges.update(frames[gaps].tolist(), before[gaps].tolist())
+        self._last_frame, self._last_time = int(frames[-1]), times[-1]
+
+    def figures(self) -> tuple[float, ...]:
         # One that was cut short may have been part of a longer closure.
-        unseen = {*self._unseen, self._last_frame + 1}
+        edges = {*self._edges, self._last_frame}
         spans = [
             event.offset_s - event.onset_s
-            for event in self._blinks
-            if not {event.onset_frame - 1, event.offset_frame + 1} & unseen
+            for event in self.blinks
+            if not {event.onset_frame, event.offset_frame} & edges
         ]
-        count, seconds = len(spans), self._seconds or math.nan
         # An event's last frame lasts a frame too.
-        durations = np.add(spans or [math.nan], seconds / max(self._steps, 1))
-        row = {
-            "face_id": 0,
-            "seconds_seen": seconds,
-            "blinks": count,
-            "per_minute": 60 * count / seconds,
-            "mean_duration_s": durations.mean(),
-            "median_duration_s": np.median(durations),
-        }
-        rows = 1 if self._columns and self._seconds else 0
-        return {name: np.full(rows, value) for name, value in row.items()}
+        durations = np.add(spans or [math.nan], self.seconds / self._steps)
+        rate = 60 * len(spans) / self.seconds
+        return self.seconds, len(spans), rate, durations.mean(), float(np.median(durations))

@@ -16,7 +16,7 @@ from facsfast.coding import code_video
 from facsfast.files import make_folder
 from facsfast.methods.method import Method
 from facsfast.model import as_model
-from facsfast.neutral import measure_neutral
+from facsfast.neutral import levels_by_face, measure_neutral
 from facsfast.tables import table_paths, write_tables
 
 _HEADLINES = ("accuracy", "threshold_accuracy", "agreement", "mean_auc", "mean_f1", "mean_event_f1")
@@ -46,14 +46,14 @@ def _analyze(options: argparse.Namespace) -> int:
     model = as_model(options.model)
     _hush_litert()
     file, span = options.neutral
-    levels = measure_neutral(file, span, model=model).levels if file else None
+    levels = {0: measure_neutral(file, span, model=model).levels} if file else {}
     make_folder(options.output)
     status = 0
     for path in options.inputs:
         try:
             if span and not file:
-                levels = measure_neutral(path, span, model=model).levels
-            runs = code_video(path, model, neutral_levels=levels, progress=True)
+                levels = levels_by_face(path, span, model, max_faces=options.max_faces)
+            runs = code_video(path, model, neutral_levels=levels, max_faces=options.max_faces, progress=True)
             count = write_tables(runs, model, options.output, path.stem)
         except _USER_ERRORS as error:
             _report(error, path)

@@ -2,60 +2,75 @@
 
 import math
 import os
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
+from typing import TYPE_CHECKING, Any
 
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
+from facsfast.face_pipelines import FacePipelines
 from facsfast.model import Model
 from facsfast.pipeline import Coded, Pipeline, as_mask
 from facsfast.runtime import get_num_threads
 
 if TYPE_CHECKING:
     from facsfast.video.landmarks import Landmarks
+    from facsfast.video.tracking import TrackedFace
 
 _FRAMES_PER_RUN = 256
+_BATCH_FRAMES, _BATCH_PIXELS = 8, 4_000_000
+
+_TrackedFrame = tuple[NDArray[Any], list["TrackedFace"], float]
 
 
 def code_video(
     path: str | os.PathLike[str],
     model: Model,
     *,
-    neutral_levels: ArrayLike | None = None,
+    neutral_levels: Mapping[int, ArrayLike | None] | None = None,
     camera_matrix: ArrayLike | None = None,
+    max_faces: int | None = None,
     progress: bool = False,
     span: tuple[float, float] = (-math.inf, math.inf),
 ) -> Iterator[Coded]:
     """`analyze` as a stream of runs of frames, in constant memory.
 
-    Frames outside `span`, in seconds, are left out and not numbered.
+    `neutral_levels` are by `face_id`. Frames outside `span`, in seconds, are left out and not
+    numbered; faces have the same `face_id` as without it.
     """
+    from facsfast.parallel import overlapped
     from facsfast.video.decoding import Video
     from facsfast.video.progress import progress_bar
     from facsfast.video.tracking import FaceTracker
 
-    pipeline = Pipeline(
-        model, look_ahead=True, camera_matrix=camera_matrix, neutral_levels=neutral_levels
-    )
-    with Video(path, get_num_threads()) as video:
-        tracker = FaceTracker()
-        for count, (picture, time, intact) in enumerate(
-            progress_bar(video) if progress else video, 1
-        ):
+    tracker, threads = FaceTracker(max_faces), get_num_threads()
+    pipelines = FacePipelines(model, True, camera_matrix, neutral_levels or {})
+
+    def tracked(video: Video) -> Iterator[_TrackedFrame]:
+        for picture, time, intact in progress_bar(video) if progress else video:
             if time > span[1]:
-                break
-            if time < span[0]:
-                continue
-            face = tracker.follow(picture, time) if intact else None
-            if face is None:
-                pipeline.push(picture.image, None, time, 0.0)
-            else:
-                pipeline.push(
-                    picture.image, model.select_landmarks(face.points), time, face.confidence
-                )
-            if count % _FRAMES_PER_RUN == 0:
-                yield pipeline.take()
-    yield pipeline.take(finish=True)
+                return
+            faces = tracker.follow(picture, time) if intact else []
+            if time >= span[0]:
+                yield picture.image, faces, time
+
+    def code(frames: Iterable[_TrackedFrame]) -> Coded | None:
+        before = pipelines.frames // _FRAMES_PER_RUN
+        for frame in frames:
+            pipelines.push(*frame)
+        return pipelines.take() if pipelines.frames // _FRAMES_PER_RUN > before else None
+
+    with Video(path, threads) as video:
+        batches = _in_batches(tracked(video))
+        yield from filter(None, map(code, batches) if threads == 1 else overlapped(code, batches))
+    yield pipelines.take(finish=True)
+
+
+def _in_batches(frames: Iterator[_TrackedFrame]) -> Iterator[list[_TrackedFrame]]:
+    """So that each stage finds its weights in the cache, and threads seldom wait for each other."""
+    for first in frames:
+        size = min(_BATCH_FRAMES, _BATCH_PIXELS // first[0].size + 1)
+        yield [first, *islice(frames, size - 1)]
 
 
 def code_still(

@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections import Counter
 from dataclasses import dataclass
 from numbers import Real
 from pathlib import Path
@@ -13,6 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from facsfast.coding import code_still, code_video
 from facsfast.files import is_picture
 from facsfast.model import Model, ModelSource, as_model
+from facsfast.pipeline import Coded
 
 Span = tuple[float, float]
 """Seconds from a video's first frame."""
@@ -37,7 +39,7 @@ def measure_neutral(
     model: ModelSource = None,
     camera_matrix: ArrayLike | None = None,
 ) -> NeutralFace:
-    """The largest face in a picture, or the median of the main one in a video.
+    """The largest face in a picture, or the median of the one seen longest in a video.
 
     Parameters
     ----------
@@ -52,7 +54,8 @@ def measure_neutral(
 
         path = Path(source)
         if not is_picture(path):
-            return NeutralFace(model, _median_levels(path, span, model, camera_matrix))
+            main, *_ = levels_by_face(path, span, model, camera_matrix).values()
+            return NeutralFace(model, main)
         source = read_picture(path).image
     if span is not None:
         raise ValueError("a span of time needs the path of a video, not a picture")
@@ -90,15 +93,29 @@ def levels_at_rest(
     return neutral.levels
 
 
-def _median_levels(
-    path: Path, span: Span | None, model: Model, camera_matrix: ArrayLike | None
-) -> NDArray[np.float64]:
-    start, end = span or (0, math.inf)
-    runs = code_video(path, model, camera_matrix=camera_matrix, span=(start, end))
-    levels = np.concatenate([run.levels for run in runs])
-    seen = np.isfinite(levels).any(axis=0)
-    if not seen.any():
-        what = "no face" if len(levels) else "no frame"
-        where = f" from {start:g} to {end:g} s" if span else ""
+def levels_by_face(
+    path: str | os.PathLike[str],
+    span: Span | None,
+    model: Model,
+    camera_matrix: ArrayLike | None = None,
+    max_faces: int | None = None,
+) -> dict[int, NDArray[np.float64]]:
+    """The median of each face in the span, by `face_id`, from the one seen longest."""
+    start, end = (0, math.inf) if span is None else _checked(span)
+    coded = Coded.joined(
+        list(code_video(path, model, camera_matrix=camera_matrix, max_faces=max_faces, span=(start, end)))
+    )
+    face_ids = coded.face_ids[np.isfinite(coded.levels).any(axis=1)]
+    if not len(face_ids):
+        what = "no face" if len(coded.frames) else "no frame"
+        where = f" from {start:g} to {end:g} s" if span is not None else ""
         raise ValueError(f"{path}: there is {what}{where} to take as neutral")
+    return {
+        face_id: _known_median(coded.levels[coded.face_ids == face_id])
+        for face_id, _ in Counter(face_ids.tolist()).most_common()
+    }
+
+
+def _known_median(levels: NDArray[np.float64]) -> NDArray[np.float64]:
+    seen = np.isfinite(levels).any(axis=0)
     return np.where(seen, np.nanmedian(np.where(seen, levels, 0), axis=0), np.nan)

@@ -1,7 +1,8 @@
 """Spreads Python calls over facsfast's threads."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TypeVar
 
@@ -37,6 +38,17 @@ def workers() -> Iterator[ThreadPoolExecutor]:
             yield pool
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
+
+
+def overlapped(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """As `map`, with the calls made in order on one other thread while this one makes the items."""
+    pending = deque[Future[Result]]()
+    with ThreadPoolExecutor(1) as worker:
+        for item in items:
+            pending.append(worker.submit(function, item))
+            if len(pending) > 2:
+                yield pending.popleft().result()
+        yield from (each.result() for each in pending)
 
 
 def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:

@@ -1,8 +1,9 @@
 """The per-frame pipeline: from a frame and its landmarks to coded rows and events."""
 
 import math
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -38,6 +39,7 @@ class Coded:
     """A run of coded frames. Measurements are NaN without `success`, or where a unit is hidden."""
 
     frames: NDArray[np.int64]
+    face_ids: NDArray[np.int64]
     times: Table
     confidence: Table
     success: NDArray[np.bool_]
@@ -56,6 +58,18 @@ class Coded:
     events: list[Event]
     """Those that ended during the run."""
 
+    @classmethod
+    def joined(cls, runs: Sequence["Coded"]) -> "Coded":
+        tables = {name: np.concatenate([getattr(run, name) for run in runs]) for name in _TABLES}
+        return cls(**tables, events=[event for run in runs for event in run.events])
+
+    def rows(self, chosen: NDArray[Any]) -> "Coded":
+        """Without the events."""
+        return Coded(**{name: getattr(self, name)[chosen] for name in _TABLES}, events=[])
+
+
+_TABLES = [field.name for field in fields(Coded) if field.name != "events"]
+
 
 class Pipeline:
     """Follows one face, given its landmarks. It needs no neural runtime.
@@ -68,6 +82,8 @@ class Pipeline:
         Without it, rotation is relative to the line of sight, and depth assumes a webcam's lens.
     neutral_levels : array, optional
         A row of `Coded.levels` of the person at rest, in place of adapting to them.
+    one_person : bool
+        The caller vouches that the face after an absence is the one before it.
     """
 
     def __init__(
@@ -77,9 +93,10 @@ class Pipeline:
         look_ahead: bool = False,
         camera_matrix: ArrayLike | None = None,
         neutral_levels: ArrayLike | None = None,
+        one_person: bool = False,
     ) -> None:
         self.model = model
-        self._core = _core.Pipeline(model.core, look_ahead, camera_matrix, neutral_levels)
+        self._core = _core.Pipeline(model.core, look_ahead, camera_matrix, neutral_levels, one_person)
 
     def push(
         self,
@@ -113,6 +130,7 @@ class Pipeline:
         rows, poses, levels, codes, events = self._core.take(finish)
         return Coded(
             rows[:, 0].astype(np.int64),
+            np.zeros(len(rows), np.int64),
             rows[:, 1],
             rows[:, 2],
             rows[:, 3] > 0,

@@ -91,6 +91,17 @@ def orthogonal_iteration(
     return Pose(_core.orthogonal_iteration(points_3d, points_2d, camera_matrix, out))
 
 
+def checked_seed(seed: int) -> int:
+    if not 0 <= operator.index(seed) < 2**64:
+        raise ValueError("seed must be from 0 to 2**64 - 1")
+    return seed
+
+
+def as_count(number: int) -> int:
+    """Within what the core can take, so that it is the core that states the range."""
+    return min(max(operator.index(number), 0), 2**31)
+
+
 class ParticleFilter:
     """Follows a head through consecutive frames, learning its motion and the points' noise.
 
@@ -119,9 +130,7 @@ class ParticleFilter:
     def __init__(
         self, points_3d: ArrayLike, camera_matrix: ArrayLike, n_particles: int = 100, seed: int = 0
     ) -> None:
-        if not 0 <= operator.index(seed) < 2**64:
-            raise ValueError("seed must be from 0 to 2**64 - 1")
-        count = min(max(operator.index(n_particles), 0), 2**31)  # the core states the range
+        count, seed = as_count(n_particles), checked_seed(seed)
         self._filter = _core.ParticleFilter(points_3d, camera_matrix, count, seed)
 
     def step(self, points_2d: ArrayLike, out: NDArray[np.float64] | None = None) -> Pose:

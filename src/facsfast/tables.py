@@ -36,7 +36,7 @@ def frame_columns(coded: Coded, model: Model) -> Columns:
     names = list(enumerate(model.columns))
     return {
         "frame": coded.frames,
-        "face_id": np.zeros_like(coded.frames),
+        "face_id": coded.face_ids,
         "timestamp": coded.times,
         "confidence": coded.confidence,
         "success": coded.success.astype(np.int64),
@@ -53,7 +53,7 @@ def frame_columns(coded: Coded, model: Model) -> Columns:
 
 def event_columns(events: Iterable[Event]) -> Columns:
     """In order of onset."""
-    ordered = sorted(events, key=lambda event: (event.onset_frame, event.au))
+    ordered = sorted(events, key=lambda event: (event.onset_frame, event.face_id, event.au))
     return {
         name: np.array([getattr(event, name) for event in ordered], dtype=kind)
         for name, kind in (Event.__annotations__ | {"duchenne": float}).items()

@@ -1,18 +1,13 @@
-#include "facsfast/model_file.hpp"
+#include "bindings/model_file.hpp"
 
 #include <pybind11/stl/filesystem.h>
-#include <pybind11/typing.h>
 
 #include <exception>
 #include <string>
 #include <utility>
 
-#include "bindings/arrays.hpp"
-
 namespace facsfast::bindings {
 namespace {
-
-using Value = py::typing::Union<py::array, py::str>;
 
 template <class T>
 py::object array_named(const NamedArrays& arrays, std::string_view name) {
@@ -34,7 +29,7 @@ py::object value_named(const NamedArrays& arrays, std::string_view name) {
 }
 
 // Paths need not be UTF-8, so messages that hold one are decoded as paths are.
-py::typing::Dict<py::str, Value> read_arrays(const py::bytes& encoded_path) {
+ArrayDict read_arrays(const py::bytes& encoded_path) {
   const std::filesystem::path path = std::string(encoded_path);
   NamedArrays arrays;
   try {
@@ -44,11 +39,7 @@ py::typing::Dict<py::str, Value> read_arrays(const py::bytes& encoded_path) {
                   py::reinterpret_steal<py::object>(PyUnicode_DecodeFSDefault(error.what())));
     throw py::error_already_set();
   }
-  py::dict result;
-  for (const std::string_view name : arrays.names()) {
-    result[py::str(name)] = value_named(arrays, name);
-  }
-  return result;
+  return as_dict(arrays);
 }
 
 template <class T>
@@ -96,6 +87,14 @@ void translate_filesystem_error(std::exception_ptr failure) {
 }
 
 }  // namespace
+
+ArrayDict as_dict(const NamedArrays& arrays) {
+  py::dict result;
+  for (const std::string_view name : arrays.names()) {
+    result[py::str(name)] = value_named(arrays, name);
+  }
+  return result;
+}
 
 void bind_model_file(py::module_& module) {
   py::register_local_exception_translator(translate_filesystem_error);

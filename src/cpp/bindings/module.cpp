@@ -11,6 +11,7 @@ void bind_image(pybind11::module_& module);
 void bind_interpolation(pybind11::module_& module);
 void bind_warp(pybind11::module_& module);
 void bind_occlusion(pybind11::module_& module);
+void bind_detectors(pybind11::module_& module);
 void bind_tracking(pybind11::module_& module);
 void bind_gabor(pybind11::module_& module);
 void bind_svm(pybind11::module_& module);
@@ -31,6 +32,7 @@ PYBIND11_MODULE(_core, module) {
   bind_interpolation(module);
   bind_warp(module);
   bind_occlusion(module);
+  bind_detectors(module);
   bind_tracking(module);
   bind_gabor(module);
   bind_svm(module);

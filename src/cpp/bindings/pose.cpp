@@ -7,6 +7,7 @@
 
 #include "bindings/conversions.hpp"
 #include "bindings/guarded.hpp"
+#include "facsfast/image_filter.hpp"
 
 namespace facsfast::bindings {
 namespace {
@@ -78,6 +79,48 @@ std::unique_ptr<BoundFilter> make_filter(py::handle points_3d, py::handle camera
                                        ParticleFilterSettings{particles, seed});
 }
 
+using ImageFilter = Guarded<ImageParticleFilter>;
+
+std::unique_ptr<ImageFilter> make_image_filter(py::handle points_3d, py::handle camera_matrix,
+                                               std::size_t particles, std::uint64_t seed,
+                                               double diffusion) {
+  return std::make_unique<ImageFilter>(view(input<double>(points_3d, "points_3d", {any_length, 3})),
+                                       camera_from(camera_matrix),
+                                       ImageFilterSettings{particles, seed, diffusion});
+}
+
+void start_image_filter(ImageFilter& self, py::handle pose, double spread) {
+  const Pose guess = pose_from(pose);
+  self.run([&](ImageParticleFilter& filter) { filter.start(guess, spread); });
+}
+
+template <class... Evidence>
+Array<double> step_image_filter(ImageFilter& self, const Evidence&... evidence) {
+  const auto pose = self.run([&](ImageParticleFilter& filter) { return filter.step(evidence...); });
+  if (!pose) {
+    throw py::value_error(
+        "the filter cannot start: it needs 4 points or peaks that are not collinear, or a guess");
+  }
+  Array<double> matrix(Shape{3, 4});
+  store_pose(*pose, matrix.mutable_data());
+  return matrix;
+}
+
+Array<double> step_maps(ImageFilter& self, py::handle maps, py::handle places) {
+  const auto values = input<float>(maps, "maps", {any_length, any_length, any_length});
+  const auto matrices = input<double>(places, "places", {values.shape(0), 2, 3});
+  std::vector<Affine> affines(length(values, 0));
+  for (std::size_t i = 0; i < view(matrices).size(); ++i) affines[i / 6][i % 6] = view(matrices)[i];
+  return step_image_filter(
+      self, ResponseMaps{view(values), length(values, 1), length(values, 2), affines});
+}
+
+Array<double> step_points(ImageFilter& self, py::handle points_2d, py::handle covariances) {
+  const auto points = input<double>(points_2d, "points_2d", {any_length, 2});
+  const auto spreads = input<double>(covariances, "covariances", {points.shape(0), 2, 2});
+  return step_image_filter(self, view(points), view(spreads));
+}
+
 }  // namespace
 
 void bind_pose(py::module_& module) {
@@ -92,6 +135,12 @@ void bind_pose(py::module_& module) {
       .def("set_camera", &BoundFilter::set_camera, py::arg("camera_matrix"))
       .def("reset", &BoundFilter::reset)
       .def("state", &BoundFilter::state);
+  py::class_<ImageFilter>(module, "ImageParticleFilter")
+      .def(py::init(&make_image_filter), py::arg("points_3d"), py::arg("camera_matrix"),
+           py::arg("n_particles"), py::arg("seed"), py::arg("diffusion"))
+      .def("start", &start_image_filter, py::arg("pose"), py::arg("spread"))
+      .def("step_maps", &step_maps, py::arg("maps"), py::arg("places"))
+      .def("step_points", &step_points, py::arg("points_2d"), py::arg("covariances"));
 }
 
 }  // namespace facsfast::bindings

@@ -1,12 +1,12 @@
 #include "kernels/resample.hpp"
 
+#include "kernels/bilinear.hpp"
 #include "kernels/simd.hpp"
 
 namespace facsfast {
 namespace {
 
 using simd::Floats;
-using simd::Ints;
 constexpr std::size_t lanes = Floats::size;
 alignas(64) constexpr float lane_numbers[16]{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
 
@@ -103,21 +103,12 @@ void sample(const Region& region, const float* xs, const float* ys, std::size_t 
   const Region r = region;
   const Floats zero(0.0F), right(static_cast<float>(r.columns - 1)),
       bottom(static_cast<float>(r.rows - 1));
-  const Ints stride(static_cast<std::int32_t>(r.stride));
   simd::for_each_batch<float>(size, [&](std::size_t start, std::size_t count) {
     const Floats x =
         xsimd::clip(simd::load_first(xs + start, count) * r.x_scale + r.x_offset, zero, right);
     const Floats y =
         xsimd::clip(simd::load_first(ys + start, count) * r.y_scale + r.y_offset, zero, bottom);
-    const Ints column = xsimd::to_int(x), row = xsimd::to_int(y);
-    const Floats across = x - xsimd::to_float(column), down = y - xsimd::to_float(row);
-    const Ints index = row * stride + column;
-    const auto along = [&](const float* values) {
-      const auto [left, next] = simd::gather_pairs(values, index);
-      return left + (next - left) * across;
-    };
-    const Floats upper = along(r.values), lower = along(r.values + r.stride);
-    simd::store_first(upper + (lower - upper) * down, out + start, count);
+    simd::store_first(simd::bilinear(r.values, r.stride, x, y), out + start, count);
   });
 }
 

@@ -49,10 +49,12 @@ UnitModel stored_unit(const NamedArrays& arrays, const std::string& name, std::s
                  number("wait_seconds", 0.0),
                  number("longest_seconds", std::numeric_limits<double>::infinity()),
                  number("still_score", threshold_score),
+                 number("least_peak", threshold_score),
                  {},
                  {},
                  {}};
   require(unit.full_score > 1, "a unit's full_score must exceed 1");
+  require(unit.least_peak >= 1, "a unit's least_peak must be at least 1");
   require(unit.rest.quantile >= 0 && unit.rest.quantile <= 1,
           "a unit's rest_quantile must be from 0 to 1");
   require(unit.rest.seconds > 0 && unit.step_seconds > 0 && unit.longest_seconds > 0,

@@ -57,7 +57,7 @@ void Pipeline::push(const ImageView& image, std::span<const double> landmarks, d
   if (!landmarks.empty()) {
     pose = extractor_.extract(image, landmarks, settings_.camera, mask);
     // One person's shape and resting levels must not be carried over to the next.
-    const bool cut = pose && looks_different();
+    const bool cut = pose && looks_different() && (measured_ || !settings_.one_person);
     if (pose && (breaks_in_time(time) || cut)) {
       ++person_;
       extractor_.reset();
@@ -107,7 +107,7 @@ void Pipeline::check_clock(double time) {
 
 bool Pipeline::breaks_in_time(double time) {
   const std::optional before = std::exchange(last_seen_, time);
-  return before && (time < *before || time - *before > longest_absence);
+  return before && (time < *before || (time - *before > longest_absence && !settings_.one_person));
 }
 
 bool Pipeline::looks_different() {

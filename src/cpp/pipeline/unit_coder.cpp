@@ -11,13 +11,13 @@ namespace {
 constexpr double largest_score = 1e3;
 constexpr float even_share = 0.65F;  // of the higher side's score, at which both act together
 
-// Whether the score is at the threshold, or gets there without falling back first.
-bool reaches_threshold(double score, std::span<const LaterScore> later) {
+// Whether the score is at `peak`, or gets there without falling back first.
+bool reaches(double peak, double score, std::span<const LaterScore> later) {
   for (const TimedValue& next : later) {
-    if (score >= threshold_score || score < release_score) break;
+    if (score >= peak || score < release_score) break;
     score = next.value;
   }
-  return score >= threshold_score;
+  return score >= peak;
 }
 
 // Whether the score stays up for the unit's shortest event, as far as can be seen.
@@ -126,9 +126,10 @@ UnitCode UnitCoder::code(Moment moment, SideScores scores, Future future,
   // The HMM decides, within bounds that tie its events to the scale of the scores.
   const bool fits =
       fits_in_time({{moment.time, score}, std::fmin(scores[0], scores[1])}, future, alone);
-  const bool confirmed = event_ && peak_score_ >= threshold_score;
+  const double least_peak = alone ? threshold_score : unit_->least_peak;
+  const bool confirmed = event_ && peak_score_ >= least_peak;
   bool present =
-      fits && (confirmed ? score >= release_score : reaches_threshold(score, future.scores));
+      fits && (confirmed ? score >= release_score : reaches(least_peak, score, future.scores));
   if (present && !alone && (confirmed || !event_)) present = hmm_agrees(motion, future.scores);
 
   UnitCode code{code_of(score, present, unit_->full_score), static_cast<float>(now[1]), {}};

@@ -18,11 +18,6 @@ constexpr double longest_move = 0.5;      // as an offset; a longer one is a jum
 constexpr std::size_t longest_gap = 2;    // coasted frames that a track survives
 constexpr std::size_t audit_period = 32;  // frames between searches for a better minimum
 
-template <std::size_t N>
-void narrow(const std::array<double, N>& values, float (&floats)[N]) {
-  for (std::size_t i = 0; i < N; ++i) floats[i] = static_cast<float>(values[i]);
-}
-
 }  // namespace
 
 // Inside, the head is centred on its centroid and has a radius of 1.
@@ -49,19 +44,8 @@ class ParticleFilter::Track {
   void set_points(std::span<const double> points_3d) {
     require_size(points_3d.size(), points_.size(), "points_3d");
     require_points_3d(points_3d);
-    const std::size_t count = points_.size() / 3;
-    Vec3 sum{};
-    for (std::size_t i = 0; i < count; ++i) sum += point_at(points_3d, i);
-    const Vec3 centroid = (1 / static_cast<double>(count)) * sum;
-    double squares = 0;
-    for (std::size_t i = 0; i < points_.size(); ++i) {
-      points_[i] = points_3d[i] - centroid[i % 3];
-      squares += points_[i] * points_[i];
-    }
     // The pose is kept as it appears, so moving or scaling the whole model disturbs nothing.
-    centroid_ = centroid;
-    radius_ = std::isnormal(squares) ? std::sqrt(squares / static_cast<double>(count)) : 1;
-    for (double& coordinate : points_) coordinate *= 1 / radius_;
+    frame_ = centre_head(points_3d, points_);
   }
 
   void reset() {
@@ -75,7 +59,7 @@ class ParticleFilter::Track {
       if (state_ == TrackingState::waiting) return std::nullopt;
       coast();
     }
-    return Pose{pose_.rotation, radius_ * pose_.translation - pose_.rotation * centroid_};
+    return frame_.restored(pose_);
   }
 
  private:
@@ -193,8 +177,7 @@ class ParticleFilter::Track {
   }
 
   std::vector<double> points_;
-  Vec3 centroid_{};
-  double radius_ = 1;
+  HeadFrame frame_;
   Camera camera_{};
   ParticleCloud cloud_;
   LocalFit fit_, rival_;  // from the prediction, and from orthogonal iteration

@@ -18,6 +18,41 @@ namespace facsfast {
 using Offset = std::array<double, 6>;
 using Mat6 = std::array<double, 36>;  // row-major
 
+template <std::size_t N>
+void narrow(const std::array<double, N>& values, float (&floats)[N]) {
+  for (std::size_t i = 0; i < N; ++i) floats[i] = static_cast<float>(values[i]);
+}
+
+// Between the poses of a head and those of its centred copy.
+struct HeadFrame {
+  Vec3 centroid{};
+  double radius = 1;
+
+  Pose centred(const Pose& pose) const {
+    return {pose.rotation, (1 / radius) * (pose.translation + pose.rotation * centroid)};
+  }
+  Pose restored(const Pose& pose) const {
+    return {pose.rotation, radius * pose.translation - pose.rotation * centroid};
+  }
+};
+
+// Writes the points centred on their centroid, with a radius of 1.
+inline HeadFrame centre_head(std::span<const double> points, std::span<double> out) {
+  const std::size_t count = points.size() / 3;
+  Vec3 sum{};
+  for (std::size_t i = 0; i < count; ++i) sum += point_at(points, i);
+  const Vec3 centroid = (1 / static_cast<double>(count)) * sum;
+  double squares = 0;
+  for (std::size_t i = 0; i < out.size(); ++i) {
+    out[i] = points[i] - centroid[i % 3];
+    squares += out[i] * out[i];
+  }
+  const double radius =
+      std::isnormal(squares) ? std::sqrt(squares / static_cast<double>(count)) : 1;
+  for (double& coordinate : out) coordinate *= 1 / radius;
+  return {centroid, radius};
+}
+
 // Both poses are of a head that is centred on its centroid and has a radius of 1.
 inline Pose moved(const Pose& pose, const Offset& offset) {
   return {rotation_by({offset[0], offset[1], offset[2]}) * pose.rotation,

@@ -113,7 +113,7 @@ def _described(
 ) -> Iterator[tuple[float, int, Vector | None]]:
     """Landmarks come as in `analyze` and `analyze_image`, so that training sees what they will."""
     supplied = read_landmarks(source.landmarks) if source.landmarks else None
-    describe, tracker = describer.start(), None if source.is_still else FaceTracker()
+    describe, tracker = describer.start(), None if source.is_still else FaceTracker(1)
     for index, (picture, time, intact) in enumerate(source.frames()):
         if stop.is_set():
             raise CancelledError
@@ -124,8 +124,8 @@ def _described(
             faces = landmark_finder().find(picture)
             candidates = [from_mesh(face.points, describer.points) for face in faces]
         else:
-            face = tracker.follow(picture, time) if intact else None
-            candidates = [from_mesh(face.points, describer.points)] if face else []
+            mesh = tracker.main_face(picture, time) if intact else None
+            candidates = [] if mesh is None else [from_mesh(mesh, describer.points)]
         results = (describe(picture, points, time) for points in candidates or [None])
         vector, person = next(filter(None, results), (None, 0))
         yield time, person, None if vector is None else vector.astype(describer.dtype)

@@ -19,6 +19,7 @@ _NOT_BORROWED = (
     "wait_seconds",
     "longest_seconds",
     "still_score",
+    "least_peak",
 )
 
 

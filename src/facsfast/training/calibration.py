@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facsfast.synthesis.acting import SIDED, STRENGTHS
-from facsfast.training.examples import Examples
+from facsfast.training.examples import FRONTAL, Examples
 from facsfast.training.features import Floats
 from facsfast.training.units import UNITS, ZONES, Unit
 
-_FRONTAL, _TURNED = np.sin(np.radians([15, 35])) ** 2
+_TURNED = np.sin(np.radians(35)) ** 2
 # The shares of turned faces at rest that show no action, and of bare ones that show no cover.
 _SPARED_TURNED, _SPARED_BARE = 0.998, 0.997
 _LEAST_TURN_DOUBT = 1
@@ -41,7 +41,7 @@ class HeldOut:
     def rises(self) -> Floats:
         """Margins less those of the look's other frontal rows at rest; NaN if it has none."""
         rises = np.full_like(self.margins, np.nan)
-        resting = self.at_rest & (self.turns < _FRONTAL)
+        resting = self.at_rest & (self.turns < FRONTAL)
         for look in np.unique(self.looks[resting]):
             rows = self.looks == look
             own = resting[rows, None]
@@ -51,7 +51,7 @@ class HeldOut:
         return rises
 
     def frontal_rises(self, output: int, chosen: NDArray[np.bool_]) -> Floats:
-        rises = self.rises[chosen & self.clear & (self.turns < _FRONTAL), output]
+        rises = self.rises[chosen & self.clear & (self.turns < FRONTAL), output]
         return np.asarray(rises[~np.isnan(rises)])
 
 
@@ -85,12 +85,12 @@ def _numbers(
         unit.least_threshold * np.median(active),
     )
     gain, resting = 1 / float(threshold), varied.at_rest & absent
-    rests = varied.margins[resting & (varied.turns < _FRONTAL), index].astype(float)
+    rests = varied.margins[resting & (varied.turns < FRONTAL), index].astype(float)
     spread = gain * rests.std()
     full_score = max(gain * float(np.quantile(active, 0.85 if unit.ends_at_limit else 0.97)), 1.5)
     slope = 1 / full_score if unit.ends_at_limit else 0.0
     default = max(_RESTING_SPREAD * spread - 1, 0)
-    turned = resting & (varied.turns > _FRONTAL) & (varied.turns < _TURNED)
+    turned = resting & (varied.turns > FRONTAL) & (varied.turns < _TURNED)
     doubts = (gain * varied.rises[turned, index] - 1) / varied.turns[turned]
     numbers = {
         "gain": gain,
@@ -108,6 +108,7 @@ def _numbers(
         ),
         "shortest_seconds": unit.shortest_seconds,
         "wait_seconds": unit.wait_seconds,
+        "least_peak": unit.least_peak,
     }
     if np.isfinite(unit.longest_seconds):
         numbers["longest_seconds"] = unit.longest_seconds

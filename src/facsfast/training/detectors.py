@@ -12,7 +12,7 @@ from facsfast.training.examples import Examples
 from facsfast.training.features import FeatureMap, Floats
 from facsfast.training.units import NEIGHBOURS, UNITS, ZONES, Band, Zone
 
-_PENALTY, _COVER_PENALTY = 2.5e-4, 3e-5  # for features of total variance 1
+_LEAN_PENALTY, _COVER_PENALTY = 2.5e-4, 3e-5  # for features of total variance 1
 _STEPS = 6
 _BALANCE = 0.6  # 1 would give the two classes equal weight
 _EVEN = 0.25  # sides that differ by less in strength act together
@@ -93,7 +93,7 @@ class Detectors:
             activity = np.nan_to_num(strengths[:, near]).max(axis=(1, 2))
             targets = np.where(targets == 0, -unit.clearance * activity, targets)
             samples, scale = self._samples(band, 1, rows, paired)
-            weights, intercept = fit_svm(samples * scale, targets, activity == 0, _PENALTY)
+            weights, intercept = fit_svm(samples * scale, targets, activity == 0, unit.penalty)
             units.append(self._plain(band, 1, weights * scale, intercept))
             if name in SIDED:
                 margins = (samples @ weights * scale + intercept).astype(np.float32)
@@ -114,7 +114,7 @@ class Detectors:
         samples, scale = self._samples(band, -1, rows, paired)
         samples *= scale * np.where(excess < 0, -1, 1).astype(np.float32)[:, None]
         targets = targets_for(abs(excess))
-        weights, _ = fit_svm(samples, targets, targets == 0, _PENALTY, intercept=False)
+        weights, _ = fit_svm(samples, targets, targets == 0, _LEAN_PENALTY, intercept=False)
         gain = margins[targets > 0].sum() / (samples[targets > 0] @ weights).sum()
         return self._plain(band, -1, weights * scale * gain, 0)
 

@@ -19,7 +19,7 @@ from facsfast.training.units import UNITS, ZONES
 
 _FACTORS, _MOST_FACES = 48, 4000
 _WIDEST_TURN = np.sin(np.radians(50)) ** 2
-_FRONTAL = np.sin(np.radians(15)) ** 2
+FRONTAL = np.sin(np.radians(15)) ** 2
 _OTHER_TRACKERS = 0.012  # of the eye distance: how differently they place a point
 _ZONE_OF = np.array([ZONES.index(unit.zone) for unit in UNITS.values()])
 
@@ -60,7 +60,7 @@ def occlusion_settings(head: Head, shots: Sequence[Shot]) -> dict[str, Any]:
         if shot.mask is None and shot.landmarks is not None:
             extractor.reset()
             vector = extractor.extract(shot.image, from_mesh(shot.landmarks, len(head.points)))
-            if vector is not None and _turns(vector) < _FRONTAL:
+            if vector is not None and _turns(vector) < FRONTAL:
                 face = extractor.frontal_face(normalized=False)[::2, ::2]
                 faces += [face.ravel(), face[:, ::-1].ravel()]
     samples = np.array(faces) - np.mean(faces, axis=1, keepdims=True)

@@ -45,6 +45,13 @@ def gabor_places(head: Head, crop: Crop, stride: int) -> NDArray[np.float64]:
     return np.asarray(pixels * (head.eye_distance / crop.eye_distance))
 
 
+def twins_in(head: Head) -> NDArray[np.intp]:
+    """Each point's counterpart on the other side of the face, or itself."""
+    own = np.arange(len(head.points))
+    twins = np.linalg.norm(head.points[:, None] * [-1, 1, 1] - head.points, axis=2).argmin(axis=1)
+    return np.where(twins[twins] == own, twins, own)
+
+
 class FeatureMap:
     """For each feature of `feature_settings`: its place, and what it becomes in a mirror."""
 
@@ -55,12 +62,9 @@ class FeatureMap:
         """How many of them are Gabor amplitudes."""
         self.width = self.appearance + 2 * count + VIEW_TERMS
         samples = np.arange(self.appearance).reshape(-1, ORIENTATIONS, *grid.shape[1:])
-        mirrored = head.points[:, None] * [-1, 1, 1]
-        twins = np.linalg.norm(mirrored - head.points, axis=2).argmin(axis=1)
-        twins = np.where(twins[twins] == np.arange(count), twins, np.arange(count))
         self.partners = np.r_[
             samples[:, -np.arange(ORIENTATIONS), :, ::-1].ravel(),
-            self.appearance + (2 * twins[:, None] + [0, 1]).ravel(),
+            self.appearance + (2 * twins_in(head)[:, None] + [0, 1]).ravel(),
             self.width - VIEW_TERMS : self.width,
         ]
         self.signs = np.r_[np.ones(self.appearance), np.tile([-1, 1], count), _VIEW_MIRRORED]

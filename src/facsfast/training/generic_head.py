@@ -30,11 +30,11 @@ def mean_head(photographs: Iterable[NDArray[np.uint8]]) -> Head:
     for photograph in photographs:
         for view in (photograph, photograph[:, ::-1]):  # mirrored too, for a symmetric mean
             face = finder.find(Picture.from_array(view))[0]
-            meshes.append(_centred(np.column_stack([face.points, _DEPTH_SCALE * face.depths])))
-    return Head(_centred(np.mean(meshes, axis=0)), RIGID, EYE_DISTANCE)
+            meshes.append(centred(np.column_stack([face.points, _DEPTH_SCALE * face.depths])))
+    return Head(centred(np.mean(meshes, axis=0)), RIGID, EYE_DISTANCE)
 
 
-def _centred(mesh: NDArray[np.float64]) -> NDArray[np.float64]:
+def centred(mesh: NDArray[np.float64]) -> NDArray[np.float64]:
     right, left = mesh[_RIGHT_EYE].mean(axis=0), mesh[_LEFT_EYE].mean(axis=0)
     scaled: NDArray[np.float64] = (mesh - (right + left) / 2) / np.linalg.norm(left - right)
     return EYE_DISTANCE * scaled

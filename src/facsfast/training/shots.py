@@ -19,7 +19,7 @@ from facsfast.synthesis.portrait import SIDE, SQUARE, Portrait, PortraitMaker
 from facsfast.training.heads import TexturedHead, as_valid_shapes
 from facsfast.training.sources import Labels, Source
 from facsfast.video.decoding import Video
-from facsfast.video.landmarks import landmark_finder
+from facsfast.video.landmarks import Landmarks, landmark_finder
 from facsfast.video.network import Square
 from facsfast.video.picture import Picture
 from facsfast.video.stills import read_picture
@@ -46,6 +46,8 @@ class Shot:
     """Whether it is a still with a simulated camera."""
     mask: NDArray[np.bool_] | None = None
     """The pixels that something covers."""
+    depths: NDArray[np.float32] | None = None
+    """Of the landmarks, if it is `filmed`."""
 
 
 class Studio:
@@ -64,15 +66,13 @@ class Studio:
 
     def vary_clip(self, source: Source) -> Iterator[Shot]:
         """Variants of every frame that shows an action, and of some others."""
-        rng, tracker = self._generator(source.path.name), FaceTracker()
-        with Video(source.path) as video:
-            for (picture, time, _), labels in zip(video, source.labels, strict=False):
-                face = tracker.follow(picture, time)
-                if face and ((labels > 0).any() or rng.random() < _FRAMES_USED):
-                    portrait = self._portraits.make(picture, face)
-                    blink = labels[acting.ACTIONS.index("AU45"), 0] > 0
-                    for look in range(_LOOKS_OF_A_BLINK if blink else 1):
-                        yield from self._vary(portrait, source, labels, look % 2, rng)
+        rng = self._generator(source.path.name)
+        for (picture, face), labels in zip(meshes_in(source.path), source.labels, strict=False):
+            if (labels > 0).any() or rng.random() < _FRAMES_USED:
+                portrait = self._portraits.make(picture, face)
+                blink = labels[acting.ACTIONS.index("AU45"), 0] > 0
+                for look in range(_LOOKS_OF_A_BLINK if blink else 1):
+                    yield from self._vary(portrait, source, labels, look % 2, rng)
 
     def vary_head(self, file: Path) -> Iterator[Shot]:
         rng, head = self._generator(file.name), TexturedHead(file)
@@ -94,24 +94,23 @@ class Studio:
                 image, labels = _grey(picture.image), source.labels[0]
                 yield Shot(image, face.points, labels, source.person, source.sitting)
             return
-        tracker = FaceTracker()
+        tracker = FaceTracker(1)
         with Video(source.path) as video:
             for (picture, time, _), labels in zip(video, source.labels, strict=False):
-                found = tracker.follow(picture, time)
-                image, points = _grey(picture.image), found.points if found else None
+                image, points = _grey(picture.image), tracker.main_face(picture, time)
                 yield Shot(image, points, labels, source.person, source.sitting, time)
 
     def perform(self, source: Source, seconds: float) -> Iterator[Shot]:
         """A still, acting a random script."""
         rng, picture = self._generator(source.person), read_picture(source.path)
         portrait = self._portraits.make(picture, landmark_finder().find(picture)[0])
-        style, filming, tracker = Style.random(rng), Filming.random(rng), FaceTracker()
+        style, filming, tracker = Style.random(rng), Filming.random(rng), FaceTracker(1)
         for index, expression in enumerate(acting.random_script(seconds, rng)):
             time = index / acting.FRAME_RATE
             image = filming.apply(render(portrait, expression, style, self._shapes), rng)
-            face = tracker.follow(Picture.from_array(image), time)
+            points = tracker.main_face(Picture.from_array(image), time)
             labels = _combined(source.labels[0], expression)
-            yield Shot(_grey(image), face.points if face else None, labels, source.person, "", time)
+            yield Shot(_grey(image), points, labels, source.person, "", time)
 
     def _generator(self, name: str) -> np.random.Generator:
         return np.random.default_rng([self._seed, crc32(name.encode())])
@@ -160,6 +159,15 @@ class Studio:
 _NO_IMAGE = np.zeros((0, 0), np.uint8)
 
 
+def meshes_in(clip: Path) -> Iterator[tuple[Picture, Landmarks]]:
+    """The network's own, for a clip with a face in every frame."""
+    finder, face = landmark_finder(), None
+    with Video(clip) as video:
+        for picture, _, _ in video:
+            face = (face and finder.refine(picture, face.square)) or finder.find(picture)[0]
+            yield picture, face
+
+
 def _film(
     pixels: Floats, filming: Filming, blank: Shot, rng: np.random.Generator
 ) -> Iterator[Shot]:
@@ -173,7 +181,7 @@ def _film(
     square = Square(middle, middle, SQUARE * filming.side / SIDE)
     face = landmark_finder().refine(Picture.from_array(image), square, least_passes=2)
     if face:
-        yield replace(blank, image=_grey(image), landmarks=face.points, filmed=True, mask=mask)
+        yield replace(blank, image=_grey(image), landmarks=face.points, filmed=True, mask=mask, depths=face.depths)
 
 
 def _combined(base: Labels, expression: Expression) -> Labels:

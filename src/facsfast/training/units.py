@@ -49,6 +49,9 @@ class Unit:
     clearance: float = 0.0
     """How far below 0 its margin must lie for a strong action of a neighbour. Real ones leak more
     than rendered ones do."""
+    penalty: float = 2.5e-4
+    """On the SVM's weights, for features of total variance 1. A high one leaves fine texture
+    aside, in which rendered faces are least like real ones."""
     most_turn_doubt: float = math.inf
     spared: float = 0.99
     """The share of faces without the action that stay below the threshold."""
@@ -62,6 +65,7 @@ class Unit:
     """The resting level is this quantile of the levels in a window of this length."""
     shortest_seconds: float = 0.25
     wait_seconds: float = 0.0
+    least_peak: float = 1.0
     longest_seconds: float = math.inf
     ends_at_limit: bool = False
 
@@ -70,7 +74,7 @@ _LONGEST_BLINK = 0.5  # seconds, by FACS
 _CLOSURE = Unit(EYES, Band(Box(-14, 12, 10, 54)), ends_at_limit=True)
 # Speech passes through these shapes too, and a blink moves the lids and cheeks, but briefly.
 _HELD_MOUTH = Unit(MOUTH, clearance=0.25, shortest_seconds=0.4)
-_HELD_EYES = Unit(EYES, shortest_seconds=0.35)
+_HELD_EYES = Unit(EYES, penalty=1e-3, shortest_seconds=0.35)
 # These may fill most of a conversation.
 _COMMON = Unit(MOUTH, extra_rest=0.2, rest_quantile=0.3, rest_seconds=120)
 _OPEN_MOUTH = replace(
@@ -78,9 +82,10 @@ _OPEN_MOUTH = replace(
 )
 
 _UNITS = {
-    **dict.fromkeys(["AU01", "AU02"], Unit(BROWS)),
+    **dict.fromkeys(["AU01", "AU02"], Unit(BROWS, penalty=1e-3)),
     "AU04": Unit(BROWS, spared=0.97, extra_rest=-0.2),
-    **dict.fromkeys(["AU05", "AU07"], _HELD_EYES),
+    "AU05": _HELD_EYES,
+    "AU07": replace(_HELD_EYES, penalty=3e-3, spared=0.975),
     "AU06": replace(_HELD_EYES, extra_rest=0.1, rest_quantile=0.2),
     "AU09": Unit(NOSE, clearance=0.25, least_threshold=0.45),
     **dict.fromkeys(["AU14", "AU18", "AU20", "AU23", "AU24"], _HELD_MOUTH),
@@ -89,7 +94,8 @@ _UNITS = {
     **dict.fromkeys(["AU15", "AU17"], replace(_HELD_MOUTH, spared=0.965)),
     # Some of the turned faces that are taken to be at rest do smile.
     "AU12": replace(_COMMON, band=Band(MOUTH.band.box, 3), shortest_seconds=0.4, most_turn_doubt=1),
-    "AU25": replace(_OPEN_MOUTH, least_threshold=0.2),
+    # Real lips often part only just. So do closed ones seem to, as the light changes.
+    "AU25": replace(_OPEN_MOUTH, penalty=1e-3, spared=0.97, least_threshold=0.1, least_peak=2),
     "AU26": replace(_OPEN_MOUTH, least_threshold=0.6),
     "AU43": replace(
         _CLOSURE, least_threshold=0.75, shortest_seconds=_LONGEST_BLINK, wait_seconds=_LONGEST_BLINK

@@ -2,7 +2,7 @@
 
 import math
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -38,7 +38,7 @@ class Landmarks:
     @cached_property
     def square(self) -> Square:
         """The crop that these points call for."""
-        return _square_around(self.points)
+        return square_around(self.points)
 
 
 def landmark_finder() -> "LandmarkFinder":
@@ -64,9 +64,11 @@ class LandmarkFinder:
         """Every face, the largest first."""
         return sorted(self.search(picture), key=lambda face: -face.square.side)
 
-    def search(self, picture: Picture, near: bool = True, far: bool = True) -> Iterator[Landmarks]:
-        """Each face in turn: the near detector's from the largest down, then the far one's."""
-        taken: list[Square] = []
+    def search(
+        self, picture: Picture, near: bool = True, far: bool = True, known: Sequence[Square] = ()
+    ) -> Iterator[Landmarks]:
+        """Each face but those `known`: the near detector's from the largest down, then the far's."""
+        taken = list(known)
         for square in self._candidates(picture, near, far):
             if not any(same_face(square, other) for other in taken):
                 found = self._either_way_up(picture, square)
@@ -116,7 +118,7 @@ class LandmarkFinder:
         return Landmarks(points, depths, logit)
 
 
-def _square_around(points: NDArray[np.float64]) -> Square:
+def square_around(points: NDArray[np.float64]) -> Square:
     across, down = (points[_OUTER_EYE_CORNERS[1]] - points[_OUTER_EYE_CORNERS[0]]).tolist()
     angle = math.atan2(down, across)
     cos, sin = math.cos(angle), math.sin(angle)

@@ -1,80 +1,137 @@
-"""Follows one face through a video: the network on keyframes, and optic flow between them."""
+"""Follows the faces through a video: the network on keyframes, and flexible flow between them."""
 
 import math
-from dataclasses import replace
+import operator
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from facsfast import _core
-from facsfast.video.landmarks import Landmarks, landmark_finder, same_face
+from facsfast.flow import FlexibleFlow, Points
+from facsfast.video.landmarks import Landmarks, landmark_finder, same_face, square_around
+from facsfast.video.network import Square
+from facsfast.video.people import People, Person
 from facsfast.video.picture import Picture
+from facsfast.video.scene import Scene
 
-KEYFRAME_SECONDS = 0.15  # the longest that flow stands in for the network
+KEYFRAME_SECONDS = 0.5  # the longest that flow stands in for the network
+_MISSED_SECONDS = 2.0  # for which a lost face is sought at any cost, while others are in view
 
-# Points of the mesh, mostly in pairs from the two sides.
-_RIGID = [168, 197, 4, 2, 8, 64, 294, 244, 464, 35, 265, 230, 450, 100, 329, 117, 346, 174, 399]
-_BROWS = [107, 336, 66, 296, 105, 334, 63, 293, 70, 300]
-_MOUTH_AND_CHIN = [61, 291, 40, 270, 0, 91, 321, 17, 200, 175, 216, 436, 211, 431]
-_EYES = [159, 386, 145, 374]
-_FLOW_VIEW = 0.75  # of the network's crop: the face and little else
 
-_SEARCH_CYCLE = 6  # frames
-_CUT_CONTRAST = 0.04  # mean change, as a share of white
-_THUMBNAIL_SIDE = 24
+class TrackedFace(NamedTuple):
+    face_id: int
+    take: int
+    """Changes when the resting face must be found afresh: after a cut or a long absence."""
+    points: Points
+    confidence: float
+    """The network's, on the last keyframe."""
+    keyframe: bool
+
+
+@dataclass(slots=True, eq=False)
+class _Track:
+    person: Person
+    flow: FlexibleFlow
+    face: TrackedFace
+    keyframe_time: float
 
 
 class FaceTracker:
-    """Takes the frames of one video, in order."""
+    """Takes the frames of one video, in order.
 
-    def __init__(self, keyframe_seconds: float = KEYFRAME_SECONDS) -> None:
-        self._keyframe_seconds = keyframe_seconds
-        self._flow = _core.LandmarkFlow(468, _RIGID, _BROWS + _MOUTH_AND_CHIN, _EYES)
-        self._face: Landmarks | None = None
-        self._keyframe_time = -math.inf
-        self._frames_without = 0
-        self._thumbnail = np.zeros(0, np.float32)
-        self._change, self._shape = 0.0, (0, 0)
+    With `max_faces`, the largest are followed, each until it is lost. With `keyframe_seconds` at
+    0, the network's own points are given for every frame.
+    """
 
-    def follow(self, picture: Picture, time: float) -> Landmarks | None:
-        """The face of the frame before or, once that is lost, the largest one."""
+    def __init__(
+        self, max_faces: int | None = None, keyframe_seconds: float = KEYFRAME_SECONDS
+    ) -> None:
+        if max_faces is not None and operator.index(max_faces) < 1:
+            raise ValueError(f"max_faces must be at least 1, not {max_faces}")
+        self._most, self._keyframe_seconds = max_faces or math.inf, keyframe_seconds
+        self._scene, self._people = Scene(), People()
+        self._tracks: list[_Track] = []
+        self._loss_time = -math.inf
+
+    def follow(self, picture: Picture, time: float) -> list[TrackedFace]:
+        """The faces in the next frame, in order of `face_id`."""
+        before, cut = self._tracks, self._scene.is_cut(picture, time)
         # After a cut, the mesh network would see a face in whatever has taken its place.
-        cut, last = self._is_cut(picture), self._face
-        if last and not cut and 0 < time - self._keyframe_time < self._keyframe_seconds:
-            points = self._flow.follow(picture.image)
-            if points is not None:
-                self._face = replace(last, points=points)
-                return self._face
-        face = landmark_finder().refine(picture, last.square) if last and not cut else None
-        self._face = face = face or self._search(picture, cut)
-        if face:
-            square = face.square
-            view = square._replace(side=_FLOW_VIEW * square.side).affine(self._flow.side)
-            self._flow.start(picture.image, np.column_stack([face.points, face.depths]), view)
-            self._keyframe_time, self._frames_without = time, 0
-        return face
+        flowed = [] if cut else [t for t in before if self._flow(t, picture, time)]
+        due = [] if cut else [track for track in before if track not in flowed]
+        taken = [track.person.square for track in flowed]
+        found: list[tuple[Landmarks, _Track | None]] = []
+        for track in due:
+            face = landmark_finder().refine(picture, square_around(track.face.points))
+            # As two people cross, the track of the one behind slips onto the other.
+            if face and not any(same_face(face.square, square) for square in taken):
+                found.append((face, track))
+                taken.append(face.square)
+        if cut:
+            self._people.note_cut()
+        found += [(face, None) for face in self._search(picture, time, taken, cut)]
+        self._tracks = flowed + self._take_keyframes(picture, time, found, flowed)
+        if len(self._tracks) != len(before):
+            self._loss_time = time if len(self._tracks) < len(before) else -math.inf
+        return sorted([track.face for track in self._tracks], key=lambda face: face.face_id)
 
-    def _search(self, picture: Picture, cut: bool) -> Landmarks | None:
-        """At once after a loss or a cut. After that the two detectors take turns, with rests."""
-        waited, self._frames_without = self._frames_without, self._frames_without + 1
-        urgent = cut or waited < 2
-        turn = waited % _SEARCH_CYCLE
-        near, far = urgent or turn == _SEARCH_CYCLE // 2, urgent or turn == 0
-        first = None
-        for face in landmark_finder().search(picture, near=near, far=far):
-            if self._face is None or same_face(face.square, self._face.square):
-                return face
-            first = first or face
-        return first
+    def main_face(self, picture: Picture, time: float) -> Points | None:
+        """For a tracker of one face: its points in the next frame."""
+        return next((face.points for face in self.follow(picture, time)), None)
 
-    def _is_cut(self, picture: Picture) -> bool:
-        """A pan changes the picture as much, but not suddenly."""
-        step = max(picture.shape) // _THUMBNAIL_SIDE + 1
-        now = picture.planes[0][::step, ::step] * picture.mix[0, 0]
-        change = (
-            float(np.abs(now - self._thumbnail).mean())
-            if now.shape == self._thumbnail.shape
-            else 1.0
+    def _flow(self, track: _Track, picture: Picture, time: float) -> bool:
+        """Moves the track's points on, and says whether they will do."""
+        if not self._keyframe_seconds:
+            return False
+        points, confidence = track.flow.follow(picture.image)
+        track.face = TrackedFace(*track.face[:2], points, track.face.confidence, False)
+        return confidence > 0 and 0 < time - track.keyframe_time < self._keyframe_seconds
+
+    def _search(
+        self, picture: Picture, time: float, taken: list[Square], cut: bool
+    ) -> list[Landmarks]:
+        """For faces besides those `taken`: at once after a loss or a cut, and else in time."""
+        if len(taken) >= self._most:
+            return []
+        if cut or len(taken) < len(self._tracks):
+            near, far = self._scene.search_everywhere()
+        else:
+            missed = not taken or 0 <= time - self._loss_time < _MISSED_SECONDS
+            near, far = self._scene.search(taken, missed)
+        if not (near or far):
+            return []
+
+        def rank(face: Landmarks) -> tuple[bool, float]:
+            followed = any(same_face(face.square, track.person.square) for track in self._tracks)
+            return not followed, -face.square.side
+
+        faces = sorted(landmark_finder().search(picture, near, far, taken), key=rank)
+        return faces[: min(len(faces), self._most - len(taken))]
+
+    def _take_keyframes(
+        self,
+        picture: Picture,
+        time: float,
+        found: list[tuple[Landmarks, _Track | None]],
+        flowed: list[_Track],
+    ) -> list[_Track]:
+        if not found:
+            return []
+        people = self._people.identify(
+            picture,
+            time,
+            [face.square for face, _ in found],
+            [track.person if track else None for _, track in found],
+            [track.person for track in flowed],
         )
-        resized, self._shape = self._shape != picture.shape, picture.shape
-        usual, self._change, self._thumbnail = self._change, change, now
-        return resized or change > _CUT_CONTRAST + 2 * usual
+        tracks = []
+        for (face, track), person in zip(found, people, strict=True):
+            flow = track.flow if track else FlexibleFlow.of_mesh()
+            points, mesh = face.points, np.column_stack([face.points, face.depths])
+            if self._keyframe_seconds and track and track.person is person:
+                points = flow.correct(picture.image, mesh)
+            else:
+                flow.start(picture.image, mesh)
+            seen = TrackedFace(person.face_id, person.take, points, face.confidence, True)
+            tracks.append(_Track(person, flow, seen, time))
+        return tracks

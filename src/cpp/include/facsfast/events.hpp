@@ -51,6 +51,7 @@ struct UnitModel {
   double wait_seconds;      // where it cannot, the unit is present only after so long
   double longest_seconds;   // a rise that keeps both sides at the threshold for longer is no event
   double still_score;       // the threshold in a lone frame, which shows no motion
+  double least_peak;  // in video, whose many frames give noise many chances, an event must reach this
   std::optional<std::size_t> zone;  // where it shows
   std::optional<SideModel> sides;
   // For one that needs both sides, as shut eyes do: another unit's lean, on this one's scale.

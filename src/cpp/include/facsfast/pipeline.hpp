@@ -23,6 +23,8 @@ struct PipelineSettings {
   std::optional<Camera> camera;
   // CodedFrame::levels of the person at rest. Where it is empty or NaN: adapt to the person.
   std::vector<float> neutral_levels;
+  // The caller vouches that the face after an absence is the one before it.
+  bool one_person = false;
 };
 
 struct CodedFrame {
