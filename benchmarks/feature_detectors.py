@@ -44,6 +44,8 @@ if __name__ == "__main__":
         for (feature, indices), target in zip(FEATURES.items(), targets, strict=True):
             marks, others, errors = zip(*(row[i] for row in rows for i in indices), strict=True)
             scores = np.concatenate([marks, *others])
-            report.figure(f"{name}, {feature}: A'", auc(scores, np.arange(len(scores)) < len(marks)), target)
+            report.figure(
+                f"{name}, {feature}: A'", auc(scores, np.arange(len(scores)) < len(marks)), target
+            )
             report.figure("  median error of the peak, in iris widths", np.median(errors))
     report.finish()

@@ -58,5 +58,7 @@ if __name__ == "__main__":
     print(f"{frames} frames; ms a frame, share, and calls in 100 frames")
     for stage, own in seconds.most_common():
         share = own / seconds.total()
-        print(f"{stage:<36}{1000 * own / frames:7.3f}{share:6.0%}{100 * calls[stage] / frames:7.1f}")
+        print(
+            f"{stage:<36}{1000 * own / frames:7.3f}{share:6.0%}{100 * calls[stage] / frames:7.1f}"
+        )
     print(f"{'all':<36}{1000 * seconds.total() / frames:7.3f}")

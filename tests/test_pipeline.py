@@ -15,7 +15,15 @@ from facsfast.pipeline import FeatureExtractor
 
 MODEL = facsfast.Model.shipped()
 IMAGE = astronaut()
-OPTIONAL = ("widest_turn", "zone", "turn_doubt", "wait_seconds", "longest_seconds", "still_score", "least_peak")
+OPTIONAL = (
+    "widest_turn",
+    "zone",
+    "turn_doubt",
+    "wait_seconds",
+    "longest_seconds",
+    "still_score",
+    "least_peak",
+)
 
 
 @pytest.fixture(scope="module")

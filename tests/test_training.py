@@ -26,7 +26,13 @@ def test_the_shipped_model_was_made_with_todays_settings(landmarks):
     for name, value in feature_settings(head_in_layout(MODEL.head, landmarks)).items():
         np.testing.assert_array_equal(model.arrays[name], value)
     for name, unit in UNITS.items():
-        for field in ("rest_quantile", "rest_seconds", "shortest_seconds", "wait_seconds", "least_peak"):
+        for field in (
+            "rest_quantile",
+            "rest_seconds",
+            "shortest_seconds",
+            "wait_seconds",
+            "least_peak",
+        ):
             assert model.arrays[f"{name}/{field}"] == getattr(unit, field)
 
 

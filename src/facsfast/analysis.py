@@ -67,7 +67,14 @@ def analyze(
         levels = levels_by_face(path, neutral, model, camera_matrix, max_faces)
     else:
         levels = {0: levels_at_rest(model, neutral, camera_matrix)}
-    runs = code_video(path, model, neutral_levels=levels, camera_matrix=camera_matrix, max_faces=max_faces, progress=progress)
+    runs = code_video(
+        path,
+        model,
+        neutral_levels=levels,
+        camera_matrix=camera_matrix,
+        max_faces=max_faces,
+        progress=progress,
+    )
     coded, blinks = Coded.joined(list(runs)), BlinkTally(model)
     scores = dict(zip(model.columns, coded.scores.T.copy(), strict=True))
     blinks.add(coded)

@@ -103,7 +103,11 @@ class Analyzer:
         self._pipelines.push(picture.image, found, timestamp, mask)
         coded = self._pipelines.take()
         self._events += coded.events
-        return [_face(face.face_id, face, coded, self.model, row) for row, face in enumerate(found) if coded.success[row]]
+        return [
+            _face(face.face_id, face, coded, self.model, row)
+            for row, face in enumerate(found)
+            if coded.success[row]
+        ]
 
     def take_events(self, finish: bool = False) -> list[Event]:
         """The events that have ended since the last call; with `finish`, those still open too."""
@@ -141,8 +145,12 @@ def analyze_image(
     return [_face(index, *pair, model) for index, pair in enumerate(coded)]
 
 
-def _face(face_id: int, found: "Landmarks | TrackedFace", coded: Coded, model: Model, row: int = 0) -> Face:
-    rows = [each.tolist() for each in (coded.scores[row], coded.present[row] > 0, coded.intensity[row])]
+def _face(
+    face_id: int, found: "Landmarks | TrackedFace", coded: Coded, model: Model, row: int = 0
+) -> Face:
+    rows = [
+        each.tolist() for each in (coded.scores[row], coded.present[row] > 0, coded.intensity[row])
+    ]
     first = len(model.units)
     scores, present, intensity = (dict(zip(model.units, each, strict=False)) for each in rows)
     left, right = (

@@ -16,7 +16,7 @@ class BoxTracker:
     Images are grey or RGB. `landmarks` is 8, 68 or 468.
     """
 
-    def __init__(self, landmarks: int = 68) -> None:
+    def __init__(self, landmarks: int = 468) -> None:
         self._core = _core.BoxTracker(_shipped(), as_count(landmarks))
 
     def start(self, image: ArrayLike, box: ArrayLike) -> Points | None:

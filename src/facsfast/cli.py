@@ -53,7 +53,9 @@ def _analyze(options: argparse.Namespace) -> int:
         try:
             if span and not file:
                 levels = levels_by_face(path, span, model, max_faces=options.max_faces)
-            runs = code_video(path, model, neutral_levels=levels, max_faces=options.max_faces, progress=True)
+            runs = code_video(
+                path, model, neutral_levels=levels, max_faces=options.max_faces, progress=True
+            )
             count = write_tables(runs, model, options.output, path.stem)
         except _USER_ERRORS as error:
             _report(error, path)

@@ -2,8 +2,9 @@
 
 import math
 import os
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
+from collections.abc import Iterator, Mapping
+from contextlib import closing
+from itertools import islice, takewhile
 from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike, NDArray
@@ -14,11 +15,12 @@ from facsfast.pipeline import Coded, Pipeline, as_mask
 from facsfast.runtime import get_num_threads
 
 if TYPE_CHECKING:
+    from facsfast.video.decoding import Frame
     from facsfast.video.landmarks import Landmarks
     from facsfast.video.tracking import TrackedFace
 
 _FRAMES_PER_RUN = 256
-_BATCH_FRAMES, _BATCH_PIXELS = 8, 4_000_000
+_BATCH_FRAMES, _BATCH_PIXELS = 8, 3_000_000
 
 _TrackedFrame = tuple[NDArray[Any], list["TrackedFace"], float]
 
@@ -38,7 +40,7 @@ def code_video(
     `neutral_levels` are by `face_id`. Frames outside `span`, in seconds, are left out and not
     numbered; faces have the same `face_id` as without it.
     """
-    from facsfast.parallel import overlapped
+    from facsfast.parallel import ahead, overlapped
     from facsfast.video.decoding import Video
     from facsfast.video.progress import progress_bar
     from facsfast.video.tracking import FaceTracker
@@ -46,30 +48,34 @@ def code_video(
     tracker, threads = FaceTracker(max_faces), get_num_threads()
     pipelines = FacePipelines(model, True, camera_matrix, neutral_levels or {})
 
-    def tracked(video: Video) -> Iterator[_TrackedFrame]:
-        for picture, time, intact in progress_bar(video) if progress else video:
-            if time > span[1]:
-                return
-            faces = tracker.follow(picture, time) if intact else []
-            if time >= span[0]:
-                yield picture.image, faces, time
+    def track(frames: list["Frame"]) -> list[_TrackedFrame]:
+        return [
+            (picture.image, tracker.follow(picture, time) if intact else [], time)
+            for picture, time, intact in frames
+        ]
 
-    def code(frames: Iterable[_TrackedFrame]) -> Coded | None:
+    def code(frames: list[_TrackedFrame]) -> Coded | None:
         before = pipelines.frames // _FRAMES_PER_RUN
-        for frame in frames:
-            pipelines.push(*frame)
+        for image, faces, time in frames:
+            if time >= span[0]:
+                pipelines.push(image, faces, time)
         return pipelines.take() if pipelines.frames // _FRAMES_PER_RUN > before else None
 
     with Video(path, threads) as video:
-        batches = _in_batches(tracked(video))
-        yield from filter(None, map(code, batches) if threads == 1 else overlapped(code, batches))
+        frames = iter(progress_bar(video) if progress else video)
+        batches = _in_batches(takewhile(lambda frame: frame.time <= span[1], frames))
+        if threads == 1:
+            yield from filter(None, map(code, map(track, batches)))
+        else:
+            with closing(ahead(batches)) as decoded:  # its thread must stop before the file closes
+                yield from filter(None, overlapped(code, map(track, decoded)))
     yield pipelines.take(finish=True)
 
 
-def _in_batches(frames: Iterator[_TrackedFrame]) -> Iterator[list[_TrackedFrame]]:
+def _in_batches(frames: Iterator["Frame"]) -> Iterator[list["Frame"]]:
     """So that each stage finds its weights in the cache, and threads seldom wait for each other."""
     for first in frames:
-        size = min(_BATCH_FRAMES, _BATCH_PIXELS // first[0].size + 1)
+        size = min(_BATCH_FRAMES, _BATCH_PIXELS // first.picture.image.size + 1)
         yield [first, *islice(frames, size - 1)]
 
 

@@ -84,7 +84,7 @@ class JetDetector(_Detector):
 
 
 class SnowDetector(_Detector):
-    """A sparse network of winnows: about 1 or more at a feature, and -1 or less away from it."""
+    """A sparse network of winnows, trained towards 1 or more at a feature and -1 or less elsewhere."""
 
     _KIND, _CORE = "snow", _core.SnowDetector
 
@@ -121,7 +121,9 @@ def _marked_pictures(
     if points.ndim != 3 or points.shape[2] != 2 or not points.size:
         raise ValueError(f"marks must have the shape (images, features, 2), not {points.shape}")
     if len(distances) not in (1, len(points)):
-        raise ValueError(f"there are {len(distances)} eye distances for {len(points)} sets of marks")
+        raise ValueError(
+            f"there are {len(distances)} eye distances for {len(points)} sets of marks"
+        )
     steps = np.broadcast_to([_step(each) for each in distances], len(points))
     points[np.isnan(points).any(axis=2)] = np.nan
     low, high = (np.nan_to_num(way.reduce(points, axis=1)) for way in (np.fmin, np.fmax))

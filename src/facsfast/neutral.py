@@ -103,7 +103,11 @@ def levels_by_face(
     """The median of each face in the span, by `face_id`, from the one seen longest."""
     start, end = (0, math.inf) if span is None else _checked(span)
     coded = Coded.joined(
-        list(code_video(path, model, camera_matrix=camera_matrix, max_faces=max_faces, span=(start, end)))
+        list(
+            code_video(
+                path, model, camera_matrix=camera_matrix, max_faces=max_faces, span=(start, end)
+            )
+        )
     )
     face_ids = coded.face_ids[np.isfinite(coded.levels).any(axis=1)]
     if not len(face_ids):

@@ -1,7 +1,7 @@
 """Spreads Python calls over facsfast's threads."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TypeVar
@@ -12,6 +12,8 @@ from facsfast.runtime import get_num_threads
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+_BACKLOG = 3  # items by which one thread may lead another
 
 
 @contextmanager
@@ -40,13 +42,22 @@ def workers() -> Iterator[ThreadPoolExecutor]:
             pool.shutdown(wait=False, cancel_futures=True)
 
 
+def ahead(items: Iterator[Item]) -> Generator[Item, None, None]:
+    """Has another thread make the next few items, none of which may be None."""
+    with ThreadPoolExecutor(1) as worker:
+        pending = deque(worker.submit(next, items, None) for _ in range(_BACKLOG))
+        while (item := pending.popleft().result()) is not None:
+            pending.append(worker.submit(next, items, None))
+            yield item
+
+
 def overlapped(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """As `map`, with the calls made in order on one other thread while this one makes the items."""
     pending = deque[Future[Result]]()
     with ThreadPoolExecutor(1) as worker:
         for item in items:
             pending.append(worker.submit(function, item))
-            if len(pending) > 2:
+            if len(pending) > _BACKLOG:
                 yield pending.popleft().result()
         yield from (each.result() for each in pending)
 

@@ -96,7 +96,9 @@ class Pipeline:
         one_person: bool = False,
     ) -> None:
         self.model = model
-        self._core = _core.Pipeline(model.core, look_ahead, camera_matrix, neutral_levels, one_person)
+        self._core = _core.Pipeline(
+            model.core, look_ahead, camera_matrix, neutral_levels, one_person
+        )
 
     def push(
         self,

@@ -22,7 +22,8 @@ constexpr double missing = std::numeric_limits<double>::quiet_NaN();
 using BoundPipeline = Guarded<Pipeline>;
 
 std::unique_ptr<BoundPipeline> make_pipeline(const Model& model, bool look_ahead,
-                                             py::handle camera_matrix, py::handle neutral_levels, bool one_person) {
+                                             py::handle camera_matrix, py::handle neutral_levels,
+                                             bool one_person) {
   PipelineSettings settings;
   settings.look_ahead = look_ahead;
   settings.one_person = one_person;
@@ -135,7 +136,8 @@ void bind_pipeline(py::module_& module) {
   py::class_<Model>(module, "Model").def(py::init(&from_file_bytes<Model>), py::arg("file"));
   py::class_<BoundPipeline>(module, "Pipeline")
       .def(py::init(&make_pipeline), py::keep_alive<1, 2>(), py::arg("model"),
-           py::arg("look_ahead"), py::arg("camera_matrix"), py::arg("neutral_levels"), py::arg("one_person"))
+           py::arg("look_ahead"), py::arg("camera_matrix"), py::arg("neutral_levels"),
+           py::arg("one_person"))
       .def("push", &push, py::arg("image"), py::arg("landmarks"), py::arg("timestamp"),
            py::arg("confidence"), py::arg("mask"))
       .def("push_margins", &push_margins, py::arg("margins"), py::arg("timestamps"),

@@ -72,7 +72,8 @@ std::optional<Array<double>> track(Guarded<BoxTracker>& self, py::handle image, 
     first = FaceBox{sides.at(0), sides.at(1), sides.at(2), sides.at(3)};
   }
   const std::vector points = self.run([&](BoxTracker& tracker) {
-    const std::span found = first ? tracker.start(source.view, *first) : tracker.follow(source.view);
+    const std::span found =
+        first ? tracker.start(source.view, *first) : tracker.follow(source.view);
     return std::vector(found.begin(), found.end());
   });
   if (points.empty()) return {};

@@ -6,43 +6,53 @@
 namespace facsfast {
 namespace {
 
-constexpr std::size_t window_samples = 256;
+// Samples stand for equal shares of a full window, and at first for shares of the time so far.
+constexpr double window_shares = 256, early_shares = 32;
+constexpr std::size_t most_samples = 512;
 constexpr double settling_seconds = 0.5;  // a shorter glimpse may be all expression
 
 }  // namespace
 
-RestingLevel::RestingLevel(const RestRule& rule)
-    : rule_(rule), recent_(window_samples + 1), value_(rule.initial) {
-  sorted_.reserve(recent_.size());
+RestingLevel::RestingLevel(const RestRule& rule) : rule_(rule), value_(rule.initial) {
+  samples_.reserve(most_samples);
 }
 
 void RestingLevel::reset() {
-  sorted_.clear();
+  samples_.clear();
   last_frame_.reset();
-  calm_seconds_ = 0;
+  calm_seconds_ = unsampled_seconds_ = 0;
   value_ = rule_.initial;
 }
 
 void RestingLevel::add(double time, float level, float calm) {
-  calm_seconds_ += calm * (time - std::exchange(last_frame_, time).value_or(time));
-  if (calm == 0) return;
-  if (sorted_.empty() || time - last_sample_ >= rule_.seconds / window_samples) sample(time, level);
-  const auto rank =
-      static_cast<std::size_t>(rule_.quantile * static_cast<double>(sorted_.size() - 1));
-  const double seen = std::clamp<double>(sorted_[rank], rule_.low, rule_.high);
+  const double longest = rule_.seconds / window_shares;
+  const double step = time - std::exchange(last_frame_, time).value_or(time);
+  const double seconds = calm * std::min(step, settling_seconds);
+  if (!(seconds > 0)) return;
+  calm_seconds_ += seconds;
+  unsampled_seconds_ += seconds;
+  if (unsampled_seconds_ < std::min(longest, calm_seconds_ / early_shares)) return;
+
+  std::erase_if(samples_, [&](const Sample& each) { return each.time < time - rule_.seconds; });
+  if (samples_.size() == most_samples) {
+    samples_.erase(std::ranges::min_element(samples_, {}, &Sample::time));
+  }
+  samples_.insert(std::ranges::upper_bound(samples_, level, {}, &Sample::level),
+                  {time, level, static_cast<float>(std::exchange(unsampled_seconds_, 0))});
+  const double seen = std::clamp<double>(quantile(), rule_.low, rule_.high);
   const double trust = std::min(1.0, calm_seconds_ / settling_seconds);
   value_ = rule_.initial + trust * (seen - rule_.initial);
 }
 
-void RestingLevel::sample(double time, float level) {
-  last_sample_ = time;
-  while (!sorted_.empty() &&
-         (sorted_.size() == recent_.size() || recent_[oldest_].time < time - rule_.seconds)) {
-    sorted_.erase(std::ranges::lower_bound(sorted_, recent_[oldest_].value));
-    oldest_ = (oldest_ + 1) % recent_.size();
+float RestingLevel::quantile() const {
+  double total = 0;
+  for (const Sample& each : samples_) total += each.seconds;
+  double below = rule_.quantile * total;
+  for (const Sample& each : samples_) {
+    below -= each.seconds;
+    if (below <= 0) return each.level;
   }
-  recent_[(oldest_ + sorted_.size()) % recent_.size()] = {time, level};
-  sorted_.insert(std::ranges::upper_bound(sorted_, level), level);
+  return samples_.back().level;
 }
 
 }  // namespace facsfast

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 #include <numeric>
 
 #include "facsfast/tracking.hpp"
@@ -10,10 +9,9 @@
 namespace facsfast {
 namespace {
 
-double knob(const char* name, double usual) { const char* v = std::getenv(name); return v ? std::atof(v) : usual; }
 constexpr int keyframe_interval = 8;  // frames, at most
 // Mean responses: a face is sought afresh below the first, and is not there below the second.
-const double sure_response = knob("SURE", 0), least_response = knob("LEAST", -0.5);
+constexpr double sure_response = -0.9, least_response = -1.5;
 // In eye distances: a box's side, and its middle below the eyes.
 constexpr double box_side = 2.3, box_middle = 0.55;
 constexpr double least_eye_distance = 4;  // pixels

@@ -2,19 +2,19 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 
 #include "kernels/detectors.hpp"
 
 namespace facsfast {
 namespace {
 
-double knob(const char* name, double usual) { const char* v = std::getenv(name); return v ? std::atof(v) : usual; }
 constexpr std::size_t side = 128, wide_map = 32, narrow_map = MapMoments::side;
 constexpr double below_eyes = 0.6;  // the view's middle, in eye distances
-// Responses to log likelihoods. The filter's is lower, since its rigid head fits no face exactly.
-const float filter_gain = (float)knob("FG", 1), point_gain = (float)knob("PG", 2);
-const double point_error = knob("PE", 0.7);  // pixels
+// From a response to a log likelihood. The filter takes 1, since its rigid head fits no face
+// exactly.
+constexpr float point_gain = 2.5F;
+constexpr float doubtful_response = -0.5F;
+constexpr double point_error = 0.5;  // pixels
 constexpr Camera distant{10'000, 10'000, 0, 0};
 
 std::vector<double> detected_points(const TrackerModel& model) {
@@ -64,10 +64,10 @@ ShapeView FaceFinder::respond(const ImageView& image, const ShapePose& pose, std
 
 void FaceFinder::filter_pose(const ImageView& image, double spread, ShapePose& pose) {
   const ShapeView view = respond(image, pose, wide_map);
-  for (float& response : maps_) response *= filter_gain;
   const ShapePose guess = view.from_image(pose);
-  filter_.start({guess.rotation, (1 / guess.scale) * Vec3{guess.shift[0], guess.shift[1], distant.fx}},
-                spread);
+  filter_.start(
+      {guess.rotation, (1 / guess.scale) * Vec3{guess.shift[0], guess.shift[1], distant.fx}},
+      spread);
   if (const std::optional found = filter_.step({maps_, wide_map, wide_map, places_})) {
     const auto [x, y, z] = found->translation;
     const double scale = std::clamp(distant.fx / z, guess.scale / 2, guess.scale * 2);
@@ -82,13 +82,13 @@ double FaceFinder::weigh_points(double deviation) {
   double total_response = 0;
   for (std::size_t i = 0; i < fit_.size(); ++i) {
     const auto [x, y] = fit_.position(i) - Vec2{places_[i][2], places_[i][5]};
-    const MapMoments m = active<DetectorKernels>().moments(
-        &maps_[i * n * n], point_gain, static_cast<float>(x), static_cast<float>(y),
-        static_cast<float>(deviation));
+    const MapMoments m =
+        active<DetectorKernels>().moments(&maps_[i * n * n], point_gain, static_cast<float>(x),
+                                          static_cast<float>(y), static_cast<float>(deviation));
     const auto floor = static_cast<float>(point_error * point_error);
     const float xx = m.xx + floor, yy = m.yy + floor;
     // A point whose detector sees nothing may be hidden, and follows the others.
-    const float trust = 1 / (1 + std::exp(-point_gain * (m.response + (float)knob("TR", 0.5))));
+    const float trust = 1 / (1 + std::exp(point_gain * (doubtful_response - m.response)));
     const float scale = trust / (xx * yy - m.xy * m.xy);
     evidence_[i] = {scale * yy, -scale * m.xy, scale * xx, scale * (yy * m.x - m.xy * m.y),
                     scale * (xx * m.y - m.xy * m.x)};
@@ -99,7 +99,7 @@ double FaceFinder::weigh_points(double deviation) {
 
 double FaceFinder::search(const ImageView& image, ShapePose& pose) {
   pose.weights = {};
-  for (const double spread : {knob("S1", 0.18), knob("S2", 0.12), knob("S3", 0.08)}) filter_pose(image, spread, pose);
+  for (const double spread : {0.18, 0.12, 0.08}) filter_pose(image, spread, pose);
   refine(image, pose);
   return refine(image, pose);
 }

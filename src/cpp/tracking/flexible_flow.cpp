@@ -1,6 +1,6 @@
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
+#include <utility>
 
 #include "facsfast/flow.hpp"
 #include "kernels/flow.hpp"
@@ -10,18 +10,19 @@
 namespace facsfast {
 namespace {
 
-double knob(const char* name, double usual) { const char* v = std::getenv(name); return v ? std::atof(v) : usual; }
-constexpr std::size_t side = 96;  // of the picture that is compared
+constexpr std::size_t side = 88;  // of the picture that is compared
 constexpr double reach = 37;      // pixels from its middle to the farthest anchor
-const int rounds = (int)knob("ROUNDS", 4);
-const double stiffness = knob("STIFF", 6), independent_pixels = knob("NPIX", 12);
+constexpr int most_rounds = 4;
+constexpr double settled = 0.15;  // pixels; a round that moves no anchor further is the last
+constexpr double stiffness = 6;   // the precision of the prior that holds the weights to 0
+constexpr double independent_pixels = 12;  // in a window
 // Mismatches are shares of a window's variance.
-const double least_mismatch = knob("FLOOR", 0.02), worn = knob("WORN", 0.15);
-const double rigid_tolerance = knob("RIGID", 0.2), flexible_tolerance = knob("FLEX", 0.25), watched_tolerance = knob("WATCH", 0.25);
+constexpr double least_mismatch = 0.02, worn = 0.15;
+constexpr double rigid_tolerance = 0.2, flexible_tolerance = 0.25, watched_tolerance = 0.25;
 // Every window counts as having at least this share of the mean variance, for noise on bare skin.
 constexpr float least_contrast = 0.15F;
-const double detector_error = knob("ERR", 0.015);  // of the shape's radius
-const double fading = knob("FADE", 0.6);            // of what a keyframe left uncorrected, in a frame
+constexpr double detector_error = 0.015;  // of the shape's radius
+constexpr double fading = 0.6;            // of what a keyframe left uncorrected, in a frame
 
 std::vector<std::int32_t> in_order(const FlowAnchors& anchors) {
   require(anchors.rigid.size() >= 4, "there must be at least 4 rigid anchors");
@@ -94,11 +95,13 @@ class FlexibleFlow::Track {
     const ShapeView view = look(image);
     ShapePose seen = view.from_image(pose_);
     bool sensible = true;
-    for (int round = 0; round < rounds && sensible; ++round) {
-      compare(seen);
+    fit_.place(seen);
+    compare();
+    for (int round = 0; round < most_rounds && sensible; ++round) {
       sensible = fit_.step(evidence_, stiffness, seen);
+      fit_.place(seen);
+      if (compare() < settled) break;
     }
-    compare(seen);
     pose_ = view.in_image(seen);
     velocity_ = pose_.shift - before;
     const std::span placed = fit_.place_all(pose_);
@@ -115,7 +118,8 @@ class FlexibleFlow::Track {
   struct Anchor {
     FlowWindow window;
     Vec2 origin;      // its place in the picture that the window was cut from
-    double mismatch;  // in the last comparison
+    Vec2 place;       // in the last comparison
+    double mismatch;  // there
     double wear;      // the mismatches of the windows that it has had since the keyframe
   };
 
@@ -177,11 +181,14 @@ class FlexibleFlow::Track {
                               anchors_[index].window);
   }
 
-  void compare(const ShapePose& seen) {
-    fit_.place(seen);
+  // At the anchors' present places. Returns the farthest that one has moved since the last time.
+  double compare() {
+    double farthest = 0;
     const auto kernel = active<FlowKernels>().compare;
     for (std::size_t i = 0; i < anchors_.size(); ++i) {
       const FlowWindow& window = anchors_[i].window;
+      const Vec2 move = fit_.position(i) - std::exchange(anchors_[i].place, fit_.position(i));
+      farthest = std::max(farthest, dot(move, move));
       const auto [x, y] = fit_.position(i) - anchors_[i].origin;
       const FlowMismatch found =
           kernel(picture_.data(), side, window, static_cast<float>(x), static_cast<float>(y));
@@ -192,6 +199,7 @@ class FlexibleFlow::Track {
       evidence_[i] = {weight * window.xx, weight * window.xy, weight * window.yy, weight * found.x,
                       weight * found.y};
     }
+    return std::sqrt(farthest);
   }
 
   // 1 is the most that is tolerated.

@@ -18,8 +18,8 @@ namespace facsfast {
 namespace {
 
 constexpr int most_stages = 60;
-constexpr double stage_size = 2;  // by how much the mean particle's log weight trails the best's
-constexpr double kept = 0.6;      // of a particle's distance from the mean, as it is shaken
+constexpr double stage_size = 2;     // by how much the mean particle's log weight trails the best's
+constexpr double kept = 0.6;         // of a particle's distance from the mean, as it is shaken
 constexpr double persistence = 0.7;  // of the velocity
 constexpr double first_spread = 0.15;
 constexpr std::size_t spare_noise = 8192;

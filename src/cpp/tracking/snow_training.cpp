@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 #include <random>
 
 #include "facsfast/detectors.hpp"
@@ -9,13 +8,12 @@
 namespace facsfast {
 namespace {
 
-double knob(const char* name, double usual) { const char* v = std::getenv(name); return v ? std::atof(v) : usual; }
-const std::size_t lessons = (std::size_t)knob("LESSONS", 20'000);  // the least number of pictures shown
+constexpr std::size_t lessons = 20'000;    // the least number of pictures shown
 constexpr std::size_t least_showings = 3;  // of each picture
-const float first_weight = (float)knob("W0", 0.02), promotion = (float)knob("PROMO", 1.03);
+constexpr float first_weight = 0.02F, promotion = 1.03F;
 constexpr double heaviest = 100;
 constexpr std::size_t near_side = 32;  // of the box in which confusable places are sought
-const double too_near = knob("NEAR", 2.5);  // pixels from the mark, within which nothing is learnt
+constexpr double too_near = 2.5;       // pixels from the mark, within which nothing is learnt
 
 std::size_t nearest(double position) { return static_cast<std::size_t>(std::lround(position)); }
 

@@ -181,7 +181,14 @@ def _film(
     square = Square(middle, middle, SQUARE * filming.side / SIDE)
     face = landmark_finder().refine(Picture.from_array(image), square, least_passes=2)
     if face:
-        yield replace(blank, image=_grey(image), landmarks=face.points, filmed=True, mask=mask, depths=face.depths)
+        yield replace(
+            blank,
+            image=_grey(image),
+            landmarks=face.points,
+            filmed=True,
+            mask=mask,
+            depths=face.depths,
+        )
 
 
 def _combined(base: Labels, expression: Expression) -> Labels:

@@ -24,10 +24,36 @@ Meshes = NDArray[np.float64]
 # Points of the mesh, on the subject's right and on the midline.
 _ANCHORS = {
     "rigid": [168, 197, 4, 2, 8, 64, 244, 35, 230, 100, 117, 174],
-    "flexible": [107, 66, 105, 63, 70, 61, 40, 37, 0, 81, 13, 178, 14, 91, 84, 17, 200, 175, 216, 211, 33],
+    "flexible": [
+        *[107, 66, 105, 63, 70, 33],  # brows, and the corner of the eye
+        *[61, 40, 37, 0, 81, 13, 178, 14, 91, 84, 17],  # lips
+        *[57, 92, 165, 164, 106, 83, 216, 205, 200, 175, 211, 140],  # around them
+    ],
     "watched": [159, 145],
 }
-_DETECTED = [33, 133, 159, 145, 107, 105, 70, 168, 4, 2, 64, 61, 39, 0, 13, 14, 181, 17, 152, 136, 234]
+_DETECTED = [
+    33,
+    133,
+    159,
+    145,
+    107,
+    105,
+    70,
+    168,
+    4,
+    2,
+    64,
+    61,
+    39,
+    0,
+    13,
+    14,
+    181,
+    17,
+    152,
+    136,
+    234,
+]
 _MODES = 25  # with the pose and the right side of the equations, they fill 32 lanes
 _LAGS = (3, 8)  # frames between the meshes of a real change
 _RENDERED_CHANGE = 0.25  # of a whole expression, between keyframes
@@ -58,7 +84,9 @@ def train_tracker(data: Path, head: Head, shots: Sequence[Shot], seed: int = 0) 
         by_look[shot.person, shot.look].append(mesh)
     rendered = np.array([b - a for meshes in by_look.values() for a, b in pairwise(meshes)])
     films = [
-        np.array([_aligned(np.c_[f.points, f.depths], mean, rigid)[0] for _, f in meshes_in(c.path)])
+        np.array(
+            [_aligned(np.c_[f.points, f.depths], mean, rigid)[0] for _, f in meshes_in(c.path)]
+        )
         for c in clips
     ]
     real = np.concatenate([film[lag:] - film[:-lag] for film in films for lag in _LAGS])

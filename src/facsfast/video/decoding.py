@@ -14,6 +14,7 @@ from facsfast.video.picture import Picture
 from facsfast.video.upright import Orientation, upright
 
 LARGEST_FRAME_PIXELS = 8192 * 8192
+_SMALL_FRAME = 640 * 480  # handing one of these to a thread costs as much as it saves
 
 # FFmpeg draws these text formats as pictures, so that any .txt file would pass for a video.
 _TEXT_FORMATS = {"tty", "bin", "xbin", "adf", "idf"}
@@ -57,8 +58,9 @@ class Video:
         except VideoError:
             self._container.close()
             raise
-        self._stream.cctx.thread_type = "AUTO"
-        self._stream.cctx.thread_count = threads
+        decoder = self._stream.cctx
+        decoder.thread_type = "AUTO"
+        decoder.thread_count = threads if decoder.width * decoder.height > _SMALL_FRAME else 1
 
     def _choose_stream(self) -> av.VideoStream:
         cover_art = av.stream.Disposition.attached_pic

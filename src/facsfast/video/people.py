@@ -36,6 +36,10 @@ class Person:
     variety: float = 0.0
     """How far their looks have strayed in it."""
 
+    def move(self, x: float, y: float, time: float) -> None:
+        self.square = Square(self.square.x + x, self.square.y + y, *self.square[2:])
+        self.time = time
+
 
 class People:
     def __init__(self) -> None:
@@ -88,21 +92,32 @@ class People:
         return (_UNBROKEN if unbroken else _AFTER_AN_ABSENCE) + person.variety / 2
 
     def _see_again(
-        self, person: Person, look: NDArray[np.float32], distance: float, square: Square, time: float
+        self,
+        person: Person,
+        look: NDArray[np.float32],
+        distance: float,
+        square: Square,
+        time: float,
     ) -> None:
         # A flash passes for a cut too, but leaves the face where it was.
         stayed = _sides_apart(person.square, square) < 0.1 and time - person.time < 1
-        if not 0 <= time - person.time <= SHORT_ABSENCE or (person.shot != self._shot and not stayed):
+        if not 0 <= time - person.time <= SHORT_ABSENCE or (
+            person.shot != self._shot and not stayed
+        ):
             person.take, person.variety = next(self._takes), 0.0
         if distance > _NEW_LOOK:
             strayed = np.abs(person.looks - look).mean(axis=1).max()
             person.variety = max(person.variety, min(float(strayed), _UNBROKEN))
             # The first stays, since the last may all be of a face that is turning away.
-            person.looks = np.r_[look[None], person.looks[:-1][: _MOST_LOOKS - 2], person.looks[-1:]]
+            person.looks = np.r_[
+                look[None], person.looks[:-1][: _MOST_LOOKS - 2], person.looks[-1:]
+            ]
         person.square, person.time, person.shot = square, time, self._shot
 
     def _meet(self, look: NDArray[np.float32], square: Square, time: float) -> Person:
-        person = Person(next(self._face_ids), look[None], square, time, self._shot, next(self._takes))
+        person = Person(
+            next(self._face_ids), look[None], square, time, self._shot, next(self._takes)
+        )
         self._known = sorted([*self._known, person], key=lambda each: each.time)[-_MOST_PEOPLE:]
         return person
 

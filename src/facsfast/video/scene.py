@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from facsfast.video.network import Square
 from facsfast.video.picture import Picture
@@ -45,21 +46,20 @@ class Scene:
     def search(self, faces: Sequence[Square], missed: bool) -> tuple[bool, bool]:
         """Whether to run the near and the far detector on this frame. They take turns.
 
-        `faces` are those already followed. While one is `missed`, cost is no objection.
+        `faces` are those already followed. While one is `missed`, the least change will do.
         """
         if self._frames < _PAUSE or not (missed or self._saved >= 1):
             return False, False
         self._frames = 0
         for far in (not self._far, self._far):
-            if missed or self._has_changed(self._searched[far], faces):
+            changed = self._changed_pixels(self._searched[far], faces)
+            if changed >= (1 if missed else _LEAST_CHANGED) or (missed and self._saved >= 1):
                 self._far, self._searched[far] = far, self._thumbnail
-                self._saved -= not missed
+                self._saved = 0 if missed else self._saved - 1
                 return not far, far
         return False, False
 
-    def _has_changed(self, before: np.ndarray, faces: Sequence[Square]) -> bool:
-        if before.shape != self._thumbnail.shape:
-            return True
+    def _changed_pixels(self, before: NDArray[np.float32], faces: Sequence[Square]) -> int:
         changed = np.abs(self._thumbnail - before) > _CHANGED_CONTRAST
         for face in faces:
             left, right, top, bottom = (
@@ -68,4 +68,4 @@ class Scene:
                 for side in (-1, 1)
             )
             changed[top:bottom, left:right] = False
-        return np.count_nonzero(changed) >= _LEAST_CHANGED
+        return int(np.count_nonzero(changed))

@@ -14,7 +14,9 @@ from facsfast.video.people import People, Person
 from facsfast.video.picture import Picture
 from facsfast.video.scene import Scene
 
-KEYFRAME_SECONDS = 0.5  # the longest that flow stands in for the network
+KEYFRAME_SECONDS = 0.4  # the longest that flow stands in for the network
+_BRIDGE = 197  # of the nose
+_SURE_OF_ANOTHER = 5  # log odds; beside a face, a hand can reach 2
 _MISSED_SECONDS = 2.0  # for which a lost face is sought at any cost, while others are in view
 
 
@@ -84,6 +86,9 @@ class FaceTracker:
         if not self._keyframe_seconds:
             return False
         points, confidence = track.flow.follow(picture.image)
+        if confidence > 0:
+            x, y = (points[_BRIDGE] - track.face.points[_BRIDGE]).tolist()
+            track.person.move(x, y, time)
         track.face = TrackedFace(*track.face[:2], points, track.face.confidence, False)
         return confidence > 0 and 0 < time - track.keyframe_time < self._keyframe_seconds
 
@@ -105,7 +110,8 @@ class FaceTracker:
             followed = any(same_face(face.square, track.person.square) for track in self._tracks)
             return not followed, -face.square.side
 
-        faces = sorted(landmark_finder().search(picture, near, far, taken), key=rank)
+        found = sorted(landmark_finder().search(picture, near, far, taken), key=rank)
+        faces = [face for face in found if not taken or face.logit > _SURE_OF_ANOTHER]
         return faces[: min(len(faces), self._most - len(taken))]
 
     def _take_keyframes(

@@ -72,7 +72,7 @@ struct PixelBox {
 
 // A sparse network of winnows (Yang, Roth and Ahuja 2000). Each place in a window has an input for
 // each value that it may hold. One node stands for the feature and one for its surroundings, and
-// the response is their difference: about 1 or more at the feature, and -1 or less away from it.
+// the response is their difference. Training moves it towards 1 at the feature, and -1 elsewhere.
 class SnowDetector {
  public:
   explicit SnowDetector(const NamedArrays& arrays);

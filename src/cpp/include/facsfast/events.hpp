@@ -51,7 +51,8 @@ struct UnitModel {
   double wait_seconds;      // where it cannot, the unit is present only after so long
   double longest_seconds;   // a rise that keeps both sides at the threshold for longer is no event
   double still_score;       // the threshold in a lone frame, which shows no motion
-  double least_peak;  // in video, whose many frames give noise many chances, an event must reach this
+  double
+      least_peak;  // in video, whose many frames give noise many chances, an event must reach this
   std::optional<std::size_t> zone;  // where it shows
   std::optional<SideModel> sides;
   // For one that needs both sides, as shut eyes do: another unit's lean, on this one's scale.
@@ -111,14 +112,16 @@ class RestingLevel {
   void reset();
 
  private:
-  void sample(double time, float level);
+  struct Sample {
+    double time;
+    float level, seconds;  // of calm time that it stands for
+  };
+  float quantile() const;
 
   RestRule rule_;
-  std::vector<TimedValue> recent_;  // a ring
-  std::vector<float> sorted_;
-  std::size_t oldest_ = 0;
+  std::vector<Sample> samples_;  // in order of level
   std::optional<double> last_frame_;
-  double last_sample_ = 0, calm_seconds_ = 0, value_;
+  double calm_seconds_ = 0, unsampled_seconds_ = 0, value_;
 };
 
 // A frame's scores on the subject's right and left. NaN marks a hidden side, but not both.

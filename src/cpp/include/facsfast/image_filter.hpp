@@ -19,8 +19,8 @@ namespace facsfast {
 
 // One map for each point. Beyond its map, a point gets the least response in it.
 struct ResponseMaps {
-  std::span<const float> values;  // points x rows x columns
-  std::size_t rows, columns;      // at least 2 each
+  std::span<const float> values;   // points x rows x columns
+  std::size_t rows, columns;       // at least 2 each
   std::span<const Affine> places;  // from each map's pixels to the image's
 };
 
