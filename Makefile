@@ -57,7 +57,7 @@ bench: $(VENV)/installed $(VENV)/peers
 	$(BIN)/python -m pytest benchmarks --benchmark-quiet $(BENCH_FLAGS)
 
 accuracy: $(VENV)/installed
-	status=0; for name in model_card steadiness occlusion accuracy; do \
+	status=0; for name in model_card steadiness occlusion accuracy keyframes recovery feature_detectors; do \
 	  $(BIN)/python benchmarks/$$name.py || status=1; done; exit $$status
 
 training: $(VENV)/installed

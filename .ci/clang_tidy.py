@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -16,13 +17,18 @@ chosen = [
     for entry in commands
     if "cmake_pch" not in entry["file"] and not any(mark in entry["command"] for mark in repeats)
 ]
-for entry in chosen:  # Clang can read neither GCC's omp.h nor its precompiled headers
-    entry["command"] = re.sub(r"-fopenmp|-include \S*cmake_pch.hxx", "", entry["command"])
-tool = Path(sys.executable).with_name("clang-tidy")
+chosen.sort(key=lambda entry: "unity_" not in entry["file"])  # the longest first
+tool = [Path(sys.executable).with_name("clang-tidy"), "--quiet", "--config-file=.clang-tidy"]
 
 with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as pool:
+    for index, entry in enumerate(chosen):
+        # Clang can read neither GCC's omp.h nor its precompiled headers.
+        entry["command"] = re.sub(r"-fopenmp|-include \S*cmake_pch.hxx", "", entry["command"])
+        if "unity_" in entry["file"]:  # the analyser enters a batch's sources only by this name
+            copy = shutil.copy(entry["file"], f"{folder}/UnifiedSource{index}.cpp")
+            entry.update(command=entry["command"].replace(entry["file"], copy), file=copy)
     (Path(folder) / "compile_commands.json").write_text(json.dumps(chosen))
-    calls = [[tool, "--quiet", "-p", folder, entry["file"]] for entry in chosen]
+    calls = [[*tool, "-p", folder, entry["file"]] for entry in chosen]
     runs = pool.map(lambda call: subprocess.run(call, capture_output=True, text=True), calls)
     failures = [run for run in runs if run.returncode]
 for run in failures:

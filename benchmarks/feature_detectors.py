@@ -5,7 +5,7 @@ from report import Report, data_folder
 
 from facsfast.detectors import IRIS_WIDTHS, JetDetector
 from facsfast.learning.machines import auc
-from facsfast.training.pupils import Marked, marked_portraits, train_detectors
+from facsfast.training.pupils import Marked, marked_portraits, marked_smiles, train_detectors
 
 FOLDS = 4
 NEAREST, FARTHEST = 0.5, 3  # iris widths from the mark, for the places that are not it
@@ -28,12 +28,14 @@ def responses(detector: JetDetector, portrait: Marked) -> list[tuple[float, np.n
 
 if __name__ == "__main__":
     portraits, report, results = list(marked_portraits(data_folder())), Report(), {}
+    smiles = list(marked_smiles(data_folder()))
     for fold in range(FOLDS):
-        seen = [each for i, each in enumerate(portraits) if i % FOLDS != fold]
+        left_out = {each.person for each in portraits[fold::FOLDS]}
+        seen = [each for each in portraits + smiles if each.person not in left_out]
         detectors = dict(zip(REPORTED, train_detectors(seen), strict=True))
         for wavelength in (5.5, 7.5):
             detectors[f"jets of {wavelength} alone"] = JetDetector.train(
-                *zip(*seen, strict=True), wavelengths=[wavelength]
+                *zip(*(each[:3] for each in seen), strict=True), wavelengths=[wavelength]
             )
         for name, detector in detectors.items():
             results.setdefault(name, []).extend(

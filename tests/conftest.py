@@ -1,4 +1,5 @@
 import os
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -39,13 +40,32 @@ def svm_solver(request, monkeypatch):
     monkeypatch.setattr(_svm_route, "suits_libsvm", lambda *_: request.param == "libsvm")
 
 
+def go_without(reason):
+    (pytest.fail if os.environ.get("FACSFAST_REQUIRE_DATA") else pytest.skip)(reason)
+
+
+@pytest.fixture
+def cpp_program(tmp_path):
+    """Builds a program of tests/cpp against the core library."""
+    root = Path(__file__).parents[1]
+    libraries = sorted(root.glob("build/*/libfacsfast.a"), key=os.path.getmtime)
+    if not libraries:
+        go_without("needs the core library that `make test` builds")
+
+    def build(name):
+        flags = ["-std=c++20", "-fopenmp", f"-I{root}/src/cpp/include", "-o", tmp_path / name]
+        subprocess.run(["c++", *flags, root / f"tests/cpp/{name}.cpp", libraries[-1]], check=True)
+        return tmp_path / name
+
+    return build
+
+
 @pytest.fixture(scope="session")
 def data():
     """The folder of real faces. CI must have it; anyone else may go without."""
     folder = os.environ.get("FACSFAST_DATA")
     if not folder:
-        stop = pytest.fail if os.environ.get("FACSFAST_REQUIRE_DATA") else pytest.skip
-        stop("needs real faces: set FACSFAST_DATA (see docs/development.md)")
+        go_without("needs real faces: set FACSFAST_DATA (see docs/development.md)")
     return Path(folder)
 
 

@@ -26,6 +26,12 @@ def attributes(model, *names):
     return {name: getattr(model, name) for name in names}
 
 
+def flowed(points=RIGID, modes=RIGID[None] / 50, image=IMAGE, seen=SEEN):
+    flow = facsfast.FlexibleFlow(points, modes, range(8))
+    flow.start(image, seen)
+    return flow.follow(IMAGE)[0]
+
+
 # Each gives an array that depends on all its arguments.
 CALLS = {
     "GaborBank": (
@@ -42,6 +48,27 @@ CALLS = {
             facsfast.ParticleFilter(RIGID, CAMERA).step(points_2d, out).matrix
         ),
         {"points_2d": SEEN},
+    ),
+    "ImageParticleFilter": (
+        lambda **given: facsfast.ImageParticleFilter(**given).step_points(SEEN, np.eye(2)).matrix,
+        {"points_3d": RIGID, "camera_matrix": CAMERA},
+    ),
+    "ImageParticleFilter.step_points": (
+        lambda **given: facsfast.ImageParticleFilter(RIGID, CAMERA).step_points(**given).matrix,
+        {"points_2d": SEEN, "covariances": np.tile(np.eye(2), (len(SEEN), 1, 1))},
+    ),
+    "ImageParticleFilter.step": (
+        lambda maps: facsfast.ImageParticleFilter(RIGID, CAMERA).step(maps).matrix,
+        {"maps": RNG.random((len(RIGID), 6, 7))},
+    ),
+    "FlexibleFlow": (flowed, {"points": RIGID, "modes": RNG.normal(size=(2, *RIGID.shape))}),
+    "FlexibleFlow.start": (
+        lambda image, points: flowed(image=image, seen=points),
+        {"image": IMAGE, "points": SEEN},
+    ),
+    "SnowDetector.responses": (
+        lambda image: facsfast.SnowDetector.shipped().responses(image, 32).values,
+        {"image": IMAGE},
     ),
     "orthogonal_iteration": (
         lambda out=None, **given: facsfast.orthogonal_iteration(**given, out=out).matrix,

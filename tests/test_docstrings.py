@@ -3,7 +3,17 @@ import importlib
 
 import pytest
 
-STAGES = ["gabor", "hmm", "methods.method", "model_file", "pose", "rbf", "svm", "warp"]
+STAGES = [
+    "gabor",
+    "hmm",
+    "image_filter",
+    "methods.method",
+    "model_file",
+    "pose",
+    "rbf",
+    "svm",
+    "warp",
+]
 DROP_INS = ["_warp", "filters", "hmm", "interpolate", "svm", "transform"]
 
 

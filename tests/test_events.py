@@ -134,6 +134,17 @@ def test_a_long_smile_does_not_make_the_resting_lips_a_pucker():
     assert [event.au for event in events] == ["AU12"]
 
 
+@pytest.mark.parametrize("look_ahead", [True, False])
+def test_faintly_parted_lips_count_in_a_still_and_in_video_only_beside_a_clear_parting(look_ahead):
+    times = np.arange(200) / 25
+    faint = 1.5 * pulse(times, 3, 2)
+    assert code("AU25", faint, times, look_ahead).events == []
+    (event,) = code("AU25", faint + 1.5 * pulse(times, 3.4, 0.3), times, look_ahead).events
+    assert event.offset_s > 4.4
+    still = code("AU25", np.array([1.5]), [0], False, neutral_levels=np.zeros(LEVELS))
+    assert [event.au for event in still.events] == ["AU25"]
+
+
 def test_the_blink_rate_counts_both_eyes_and_the_time_that_they_were_seen():
     times = np.arange(1501) / 25
     blinks = sum(3.0 * ((times > start) & (times < start + 0.21)) for start in (2, 10, 20))

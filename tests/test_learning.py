@@ -198,14 +198,8 @@ def test_supplied_landmarks(folder, stills, points):
     np.testing.assert_allclose(scores, list(face.scores.values()), atol=CLOSE)
 
 
-def test_a_trained_model_gives_the_same_scores_from_cpp(folder, stills, tmp_path):
-    libraries = sorted(ROOT.glob("build/*/libfacsfast.a"), key=os.path.getmtime)
-    if not libraries:
-        stop = pytest.fail if os.environ.get("FACSFAST_REQUIRE_DATA") else pytest.skip
-        stop("needs the core library that `make test` builds")
-    source, program = ROOT / "tests/cpp/score_picture.cpp", tmp_path / "score"
-    flags = ["-std=c++20", "-fopenmp", f"-I{ROOT}/src/cpp/include", "-o", program]
-    subprocess.run(["c++", *flags, source, libraries[-1]], check=True)
+def test_a_trained_model_gives_the_same_scores_from_cpp(folder, stills, tmp_path, cpp_program):
+    program = cpp_program("score_picture")
     model = facsfast.train(write_rows(folder / "all.csv", stills), tmp_path / "model")
     grey = np.asarray(Image.open(folder / "0-55.png").convert("L"))
     face = facsfast.analyze_image(grey, model=model)[0]

@@ -7,26 +7,33 @@ import numpy
 import numpy.typing
 
 __all__: list[str] = [
+    "DETECTOR_EYE_DISTANCE",
     "FEW_SVM_SAMPLES",
+    "BoxTracker",
     "ColourCropper",
     "FactorAnalyser",
     "FeatureExtractor",
+    "FlexibleFlow",
     "FrontalWarp",
     "GaborBank",
     "Head",
     "Hmm",
     "HmmFilter",
+    "ImageParticleFilter",
+    "JetDetector",
     "KernelFunction",
-    "LandmarkFlow",
     "Model",
+    "MorphableShape",
     "NearestPoints",
     "ParticleFilter",
     "Pipeline",
     "PositionMap",
     "Rbf",
+    "SnowDetector",
     "Svm",
     "SvmKernel",
     "SvmSolverSettings",
+    "TrackerModel",
     "align_2d",
     "all_samples_finite",
     "copy_nearest",
@@ -61,6 +68,8 @@ __all__: list[str] = [
     "spline_prefilter",
     "spread_non_finite",
     "supported_instruction_sets",
+    "train_jets",
+    "train_snow",
     "value_range",
 ]
 
@@ -79,6 +88,27 @@ class ParticleFilter:
     def step(
         self, points_2d: typing.Any, out: typing.Any
     ) -> numpy.typing.NDArray[numpy.float64]: ...
+
+class ImageParticleFilter:
+    def __init__(
+        self,
+        points_3d: typing.Any,
+        camera_matrix: typing.Any,
+        n_particles: typing.SupportsInt | typing.SupportsIndex,
+        seed: typing.SupportsInt | typing.SupportsIndex,
+        diffusion: typing.SupportsFloat | typing.SupportsIndex,
+    ) -> None: ...
+    def start(
+        self, pose: typing.Any, spread: typing.SupportsFloat | typing.SupportsIndex
+    ) -> None: ...
+    def step_maps(
+        self, maps: typing.Any, places: typing.Any
+    ) -> numpy.typing.NDArray[numpy.float64]: ...
+    def step_points(
+        self, points_2d: typing.Any, covariances: typing.Any
+    ) -> numpy.typing.NDArray[numpy.float64]: ...
+    @property
+    def size(self) -> int: ...
 
 class NearestPoints:
     def __init__(self, y: typing.Any) -> None: ...
@@ -171,7 +201,7 @@ class FrontalWarp:
         shape: typing.Any,
         points_2d: typing.Any,
         out: typing.Any,
-    ) -> tuple[numpy.typing.NDArray[numpy.float32], numpy.typing.NDArray[numpy.bool]]: ...
+    ) -> tuple[numpy.typing.NDArray[numpy.float32], numpy.typing.NDArray[numpy.bool_]]: ...
 
 class FactorAnalyser:
     def __init__(self, mean: typing.Any, loadings: typing.Any, variances: typing.Any) -> None: ...
@@ -179,18 +209,48 @@ class FactorAnalyser:
         self, values: typing.Any, hidden: typing.Any
     ) -> numpy.typing.NDArray[numpy.float32]: ...
 
-class LandmarkFlow:
+class JetDetector:
+    def __init__(self, file: bytes) -> None: ...
+    def respond(self, picture: typing.Any) -> numpy.typing.NDArray[numpy.float32]: ...
+
+class SnowDetector:
+    def __init__(self, file: bytes) -> None: ...
+    def respond(self, picture: typing.Any) -> numpy.typing.NDArray[numpy.float32]: ...
+
+class MorphableShape:
+    def __init__(self, points: typing.Any, modes: typing.Any) -> None: ...
+
+class FlexibleFlow:
     def __init__(
         self,
-        landmarks: typing.SupportsInt | typing.SupportsIndex,
+        shape: MorphableShape,
         rigid: collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex],
         flexible: collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex],
         watched: collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex],
     ) -> None: ...
-    def follow(self, image: typing.Any) -> numpy.typing.NDArray[numpy.float64] | None: ...
-    def start(self, image: typing.Any, points: typing.Any, view: typing.Any) -> None: ...
-    @property
-    def side(self) -> int: ...
+    def follow(self, image: typing.Any) -> tuple[numpy.typing.NDArray[numpy.float64], float]: ...
+    def pose(
+        self,
+    ) -> tuple[
+        numpy.typing.NDArray[numpy.float64],
+        float,
+        numpy.typing.NDArray[numpy.float64],
+        numpy.typing.NDArray[numpy.float32],
+    ]: ...
+    def take_keyframe(
+        self, image: typing.Any, points: typing.Any, gradually: bool
+    ) -> numpy.typing.NDArray[numpy.float64]: ...
+
+class TrackerModel:
+    def __init__(self, file: bytes) -> None: ...
+
+class BoxTracker:
+    def __init__(
+        self, model: TrackerModel, landmarks: typing.SupportsInt | typing.SupportsIndex
+    ) -> None: ...
+    def track(
+        self, image: typing.Any, box: typing.Any
+    ) -> numpy.typing.NDArray[numpy.float64] | None: ...
 
 class GaborBank:
     def __init__(
@@ -362,7 +422,12 @@ class Model:
 
 class Pipeline:
     def __init__(
-        self, model: Model, look_ahead: bool, camera_matrix: typing.Any, neutral_levels: typing.Any
+        self,
+        model: Model,
+        look_ahead: bool,
+        camera_matrix: typing.Any,
+        neutral_levels: typing.Any,
+        one_person: bool,
     ) -> None: ...
     def last_features(self) -> tuple[numpy.typing.NDArray[numpy.float32], int] | None: ...
     def push(
@@ -573,6 +638,13 @@ def spread_non_finite(
     out: numpy.ndarray,
 ) -> None: ...
 def supported_instruction_sets() -> list[str]: ...
+def train_jets(
+    pictures: typing.Any, marks: typing.Any, wavelengths: typing.Any
+) -> dict[str, numpy.ndarray | str]: ...
+def train_snow(
+    pictures: typing.Any, marks: typing.Any, seed: typing.SupportsInt | typing.SupportsIndex
+) -> dict[str, numpy.ndarray | str]: ...
 def value_range(values: numpy.ndarray) -> tuple[float, float]: ...
 
+DETECTOR_EYE_DISTANCE: float = 32.0
 FEW_SVM_SAMPLES: int = 4

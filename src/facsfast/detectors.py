@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from facsfast import _core
+from facsfast._arrays import real_array
 from facsfast.image_filter import ResponseMaps
 from facsfast.model import SHIPPED_FILE, Arrays
 from facsfast.model_file import read_arrays, to_bytes, write_arrays
@@ -52,7 +53,7 @@ class _Detector:
 
     def responses(self, image: ArrayLike, eye_distance: float) -> ResponseMaps:
         """A map for each feature, for faces with about this many pixels between the eyes."""
-        step, pixels = _step(eye_distance), np.asarray(image)
+        step, pixels = _step(eye_distance), real_array(image, "image")
         if pixels.ndim < 2:
             raise ValueError(f"image must have rows and columns, not the shape {pixels.shape}")
         size = np.ceil(np.array(pixels.shape[1::-1]) / step)
@@ -84,7 +85,7 @@ class JetDetector(_Detector):
 
 
 class SnowDetector(_Detector):
-    """A sparse network of winnows, trained towards 1 or more at a feature and -1 or less elsewhere."""
+    """A sparse network of winnows, trained towards 1 at a feature and -1 elsewhere."""
 
     _KIND, _CORE = "snow", _core.SnowDetector
 
@@ -117,9 +118,11 @@ def _marked_pictures(
     images: Iterable[ArrayLike], marks: ArrayLike, eye_distances: ArrayLike
 ) -> tuple[list[Floats], NDArray[np.float64]]:
     """Cut to one size and to the detectors' scale, with the marks in them."""
-    points, distances = np.array(marks, float), np.ravel(eye_distances)
+    points, distances = real_array(marks, "marks").astype(float), np.ravel(eye_distances)
     if points.ndim != 3 or points.shape[2] != 2 or not points.size:
         raise ValueError(f"marks must have the shape (images, features, 2), not {points.shape}")
+    if np.isinf(points).any():
+        raise ValueError("marks must be finite or NaN")
     if len(distances) not in (1, len(points)):
         raise ValueError(
             f"there are {len(distances)} eye distances for {len(points)} sets of marks"

@@ -65,7 +65,7 @@ class FlexibleFlow:
         self._core.take_keyframe(image, points, False)
 
     def follow(self, image: ArrayLike) -> tuple[Points, float]:
-        """The (n, 2) points in the next frame, and a confidence that is 0 once a keyframe is due."""
+        """The next frame's (n, 2) points, and a confidence that is 0 once a keyframe is due."""
         return self._core.follow(image)
 
     def correct(self, image: ArrayLike, points: ArrayLike) -> Points:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from facsfast import _core
+from facsfast._arrays import real_array
 from facsfast.pose import Pose, as_count, checked_seed
 
 
@@ -71,14 +72,16 @@ class ImageParticleFilter:
 
         Beyond its map, a point gets the least response in it. A constant map says nothing.
         """
-        values, places = maps if isinstance(maps, ResponseMaps) else ResponseMaps(np.asarray(maps))
-        return Pose(self._filter.step_maps(values, _for_each(values, places)))
+        if not isinstance(maps, ResponseMaps):
+            maps = ResponseMaps(real_array(maps, "maps"))
+        return Pose(self._filter.step_maps(maps.values, self._for_each(maps.places, "places")))
 
     def step_points(self, points_2d: ArrayLike, covariances: ArrayLike) -> Pose:
-        """The same from (n, 2) pixels, NaN if missing, with (n, 2, 2) covariances or one for all."""
-        return Pose(self._filter.step_points(points_2d, _for_each(points_2d, covariances)))
+        """The same from (n, 2) pixels, NaN if missing, with (n, 2, 2) or (2, 2) covariances."""
+        return Pose(self._filter.step_points(points_2d, self._for_each(covariances, "covariances")))
 
-
-def _for_each(points: ArrayLike, matrices: ArrayLike) -> ArrayLike:
-    shape = np.shape(matrices)
-    return np.broadcast_to(matrices, np.shape(points)[:1] + shape) if len(shape) == 2 else matrices
+    def _for_each(self, matrices: ArrayLike, name: str) -> ArrayLike:
+        array = real_array(matrices, name)
+        return (
+            np.broadcast_to(array, (self._filter.size, *array.shape)) if array.ndim == 2 else array
+        )

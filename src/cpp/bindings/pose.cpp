@@ -28,9 +28,9 @@ Array<double> solve_pose(py::handle points_3d, py::handle points_2d, py::handle 
   return matrix;
 }
 
-class BoundFilter {
+class BoundPoseFilter {
  public:
-  BoundFilter(const Array<double>& model, const Camera& camera, ParticleFilterSettings settings)
+  BoundPoseFilter(const Array<double>& model, const Camera& camera, ParticleFilterSettings settings)
       : count_(model.shape(0)), filter_(view(model), camera, settings) {}
 
   Array<double> step(py::handle points_2d, py::handle out) {
@@ -72,11 +72,11 @@ class BoundFilter {
   Guarded<ParticleFilter> filter_;
 };
 
-std::unique_ptr<BoundFilter> make_filter(py::handle points_3d, py::handle camera_matrix,
-                                         std::size_t particles, std::uint64_t seed) {
+std::unique_ptr<BoundPoseFilter> make_filter(py::handle points_3d, py::handle camera_matrix,
+                                             std::size_t particles, std::uint64_t seed) {
   const auto model = input<double>(points_3d, "points_3d", {any_length, 3});
-  return std::make_unique<BoundFilter>(model, camera_from(camera_matrix),
-                                       ParticleFilterSettings{particles, seed});
+  return std::make_unique<BoundPoseFilter>(model, camera_from(camera_matrix),
+                                           ParticleFilterSettings{particles, seed});
 }
 
 using ImageFilter = Guarded<ImageParticleFilter>;
@@ -99,7 +99,8 @@ Array<double> step_image_filter(ImageFilter& self, const Evidence&... evidence) 
   const auto pose = self.run([&](ImageParticleFilter& filter) { return filter.step(evidence...); });
   if (!pose) {
     throw py::value_error(
-        "the filter cannot start: it needs 4 points or peaks that are not collinear, or a guess");
+        "the filter cannot start: it needs a guess, or 4 points_2d or peaks of maps, not "
+        "collinear");
   }
   Array<double> matrix(Shape{3, 4});
   store_pose(*pose, matrix.mutable_data());
@@ -107,7 +108,8 @@ Array<double> step_image_filter(ImageFilter& self, const Evidence&... evidence) 
 }
 
 Array<double> step_maps(ImageFilter& self, py::handle maps, py::handle places) {
-  const auto values = input<float>(maps, "maps", {any_length, any_length, any_length});
+  const auto values =
+      input<float>(maps, "maps", {extent(self.settled().size()), any_length, any_length});
   const auto matrices = input<double>(places, "places", {values.shape(0), 2, 3});
   std::vector<Affine> affines(length(values, 0));
   for (std::size_t i = 0; i < view(matrices).size(); ++i) affines[i / 6][i % 6] = view(matrices)[i];
@@ -116,7 +118,7 @@ Array<double> step_maps(ImageFilter& self, py::handle maps, py::handle places) {
 }
 
 Array<double> step_points(ImageFilter& self, py::handle points_2d, py::handle covariances) {
-  const auto points = input<double>(points_2d, "points_2d", {any_length, 2});
+  const auto points = input<double>(points_2d, "points_2d", {extent(self.settled().size()), 2});
   const auto spreads = input<double>(covariances, "covariances", {points.shape(0), 2, 2});
   return step_image_filter(self, view(points), view(spreads));
 }
@@ -127,17 +129,18 @@ void bind_pose(py::module_& module) {
   module.def("pose_angles", &pose_angles, py::arg("matrix"));
   module.def("orthogonal_iteration", &solve_pose, py::arg("points_3d"), py::arg("points_2d"),
              py::arg("camera_matrix"), py::arg("out"));
-  py::class_<BoundFilter>(module, "ParticleFilter")
+  py::class_<BoundPoseFilter>(module, "ParticleFilter")
       .def(py::init(&make_filter), py::arg("points_3d"), py::arg("camera_matrix"),
            py::arg("n_particles"), py::arg("seed"))
-      .def("step", &BoundFilter::step, py::arg("points_2d"), py::arg("out"))
-      .def("set_points", &BoundFilter::set_points, py::arg("points_3d"))
-      .def("set_camera", &BoundFilter::set_camera, py::arg("camera_matrix"))
-      .def("reset", &BoundFilter::reset)
-      .def("state", &BoundFilter::state);
+      .def("step", &BoundPoseFilter::step, py::arg("points_2d"), py::arg("out"))
+      .def("set_points", &BoundPoseFilter::set_points, py::arg("points_3d"))
+      .def("set_camera", &BoundPoseFilter::set_camera, py::arg("camera_matrix"))
+      .def("reset", &BoundPoseFilter::reset)
+      .def("state", &BoundPoseFilter::state);
   py::class_<ImageFilter>(module, "ImageParticleFilter")
       .def(py::init(&make_image_filter), py::arg("points_3d"), py::arg("camera_matrix"),
            py::arg("n_particles"), py::arg("seed"), py::arg("diffusion"))
+      .def_property_readonly("size", [](const ImageFilter& self) { return self.settled().size(); })
       .def("start", &start_image_filter, py::arg("pose"), py::arg("spread"))
       .def("step_maps", &step_maps, py::arg("maps"), py::arg("places"))
       .def("step_points", &step_points, py::arg("points_2d"), py::arg("covariances"));

@@ -15,8 +15,8 @@ struct ShapedRbf {
   Shape value_shape;
 };
 
-ShapedRbf fit(py::handle centres, py::handle values, const std::string& basis, double scale,
-              double smoothing) {
+ShapedRbf make_rbf(py::handle centres, py::handle values, const std::string& basis, double scale,
+                   double smoothing) {
   const auto points = input<double>(centres, "centres", {any_length, any_length});
   const auto targets = input<double>(values, "values");
   if (targets.ndim() == 0 || targets.shape(0) != points.shape(0)) {
@@ -29,7 +29,7 @@ ShapedRbf fit(py::handle centres, py::handle values, const std::string& basis, d
           shape_of(targets)};
 }
 
-Array<double> evaluate(const ShapedRbf& self, py::handle queries, py::handle out) {
+Array<double> evaluate_rbf(const ShapedRbf& self, py::handle queries, py::handle out) {
   const auto points =
       input<double>(queries, "queries", {any_length, extent(self.rbf.dimensions())});
   Shape shape = self.value_shape;
@@ -56,9 +56,9 @@ void bind_rbf(py::module_& module) {
   bind_rbf_interpolator(module);
   py::register_local_exception_translator(translate_singular_system);
   py::class_<ShapedRbf>(module, "Rbf")
-      .def(py::init(&fit), py::arg("centres"), py::arg("values"), py::arg("basis"),
+      .def(py::init(&make_rbf), py::arg("centres"), py::arg("values"), py::arg("basis"),
            py::arg("scale"), py::arg("smoothing"))
-      .def("evaluate", &evaluate, py::arg("queries"), py::arg("out"));
+      .def("evaluate", &evaluate_rbf, py::arg("queries"), py::arg("out"));
 }
 
 }  // namespace facsfast::bindings

@@ -70,9 +70,10 @@ void check(py::handle y, py::handle d, py::handle smoothing) {
   require_finite(view(arrays.smoothing), "smoothing");
 }
 
-std::tuple<Doubles, Doubles, Doubles, Doubts> fit(py::handle y, py::handle d, py::handle smoothing,
-                                                  std::string_view kernel, double epsilon,
-                                                  py::handle powers) {
+std::tuple<Doubles, Doubles, Doubles, Doubts> fit_interpolator(py::handle y, py::handle d,
+                                                               py::handle smoothing,
+                                                               std::string_view kernel,
+                                                               double epsilon, py::handle powers) {
   const DataArrays arrays(y, d, smoothing);
   RbfFitter fitter(family_of(arrays.centres, kernel, epsilon, powers));
   const RbfTerms& terms = fitter.terms();
@@ -85,8 +86,9 @@ std::tuple<Doubles, Doubles, Doubles, Doubts> fit(py::handle y, py::handle d, py
           doubts_about(fitter.quality())};
 }
 
-Doubles evaluate(py::handle x, py::handle y, std::string_view kernel, double epsilon,
-                 py::handle powers, py::handle shift, py::handle scale, py::handle coefficients) {
+Doubles interpolate_at(py::handle x, py::handle y, std::string_view kernel, double epsilon,
+                       py::handle powers, py::handle shift, py::handle scale,
+                       py::handle coefficients) {
   const auto centres = input<double>(y, "y", {any_length, any_length});
   const auto queries = input<double>(x, "x", {any_length, centres.shape(1)});
   RbfTerms terms(family_of(centres, kernel, epsilon, powers));
@@ -140,9 +142,9 @@ void bind_rbf_interpolator(py::module_& module) {
       .def(py::init(&index_points), py::arg("y"))
       .def("find", &find_nearest, py::arg("x"), py::arg("k"));
   module.def("rbf_check", &check, py::arg("y"), py::arg("d"), py::arg("smoothing"));
-  module.def("rbf_fit", &fit, py::arg("y"), py::arg("d"), py::arg("smoothing"), py::arg("kernel"),
-             py::arg("epsilon"), py::arg("powers"));
-  module.def("rbf_evaluate", &evaluate, py::arg("x"), py::arg("y"), py::arg("kernel"),
+  module.def("rbf_fit", &fit_interpolator, py::arg("y"), py::arg("d"), py::arg("smoothing"),
+             py::arg("kernel"), py::arg("epsilon"), py::arg("powers"));
+  module.def("rbf_evaluate", &interpolate_at, py::arg("x"), py::arg("y"), py::arg("kernel"),
              py::arg("epsilon"), py::arg("powers"), py::arg("shift"), py::arg("scale"),
              py::arg("coefficients"));
   module.def("rbf_evaluate_locally", &evaluate_locally, py::arg("x"), py::arg("neighbours"),

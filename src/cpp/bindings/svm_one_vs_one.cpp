@@ -64,7 +64,7 @@ std::array<double, 2> sigmoid_of(py::handle positive_in, py::handle negative_in)
 using Integers = Array<std::int32_t>;
 using Reals = Array<double>;
 
-std::tuple<Integers, Integers, Reals, Reals, Reals, Reals, bool, Integers> fit(
+std::tuple<Integers, Integers, Reals, Reals, Reals, Reals, bool, Integers> fit_all_pairs(
     const KernelFunction& kernel, py::handle samples_in, std::size_t classes, py::handle labels_in,
     py::handle costs_in, const SvmSolverSettings& settings,
     std::optional<std::uint32_t> fold_seed) {
@@ -97,7 +97,7 @@ void bind_svm_one_vs_one(py::module_& module) {
   module.def("couple_probabilities", &probabilities_of, py::arg("margins"), py::arg("classes"),
              py::arg("slopes"), py::arg("offsets"));
   module.def("fit_sigmoid", &sigmoid_of, py::arg("positive"), py::arg("negative"));
-  module.def("fit_pairs", &fit, py::arg("kernel"), py::arg("X"), py::arg("classes"),
+  module.def("fit_pairs", &fit_all_pairs, py::arg("kernel"), py::arg("X"), py::arg("classes"),
              py::arg("labels"), py::arg("costs"), py::arg("settings"), py::arg("fold_seed"));
 }
 

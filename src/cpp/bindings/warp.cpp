@@ -30,8 +30,8 @@ Head make_head(py::handle points, py::handle rigid, double eye_distance) {
           view(input<std::int32_t>(rigid, "rigid", {any_length})), eye_distance};
 }
 
-Array<double> fit(const Head& head, py::handle views, py::handle camera_matrix,
-                  const std::string& basis, double scale, py::handle out) {
+Array<double> fitted_head(const Head& head, py::handle views, py::handle camera_matrix,
+                          const std::string& basis, double scale, py::handle out) {
   const auto points = input<double>(views, "views", {any_length, extent(head.rigid().size()), 2});
   const Camera camera = camera_from(camera_matrix);
   const RbfSettings settings{basis_named(basis), scale, 0};
@@ -93,7 +93,7 @@ Array<float> align(py::handle image, py::handle points, const CropFields& fields
 void bind_warp(py::module_& module) {
   py::class_<Head>(module, "Head")
       .def(py::init(&make_head), py::arg("points"), py::arg("rigid"), py::arg("eye_distance"));
-  module.def("fit_head", &fit, py::arg("head"), py::arg("views"), py::arg("camera_matrix"),
+  module.def("fit_head", &fitted_head, py::arg("head"), py::arg("views"), py::arg("camera_matrix"),
              py::arg("basis"), py::arg("scale"), py::arg("out"));
   py::class_<BoundWarp>(module, "FrontalWarp")
       .def(py::init([](const Head& head, const CropFields& crop) {

@@ -36,11 +36,13 @@ std::size_t checked_count(const ImageFilterSettings& settings) {
 // Inside, the head is centred on its centroid and has a radius of 1.
 class ImageParticleFilter::Cloud {
  public:
-  Cloud(std::span<const double> points_3d, const ImageFilterSettings& settings)
+  Cloud(std::span<const double> points_3d, const Camera& camera,
+        const ImageFilterSettings& settings)
       : count_(checked_count(settings)),
         diffusion_(settings.diffusion),
         head_(points_3d.size()),
         peaks_(points_3d.size() / 3 * 2),
+        camera_(camera),
         watched_(points_3d.size() / 3),
         particles_(6 * count_),
         children_(particles_.size()),
@@ -48,6 +50,7 @@ class ImageParticleFilter::Cloud {
         noise_(count_ + spare_noise),
         random_(settings.seed) {
     require_points_3d(points_3d);
+    require_camera(camera);
     frame_ = centre_head(points_3d, head_);
     // Drawing normal numbers would cost more than all the rest, so each stage reads from a table.
     for (float& value : noise_) {
@@ -56,10 +59,7 @@ class ImageParticleFilter::Cloud {
     }
   }
 
-  void set_camera(const Camera& camera) {
-    require_camera(camera);
-    camera_ = camera;
-  }
+  std::size_t size() const { return watched_.size(); }
 
   void start(const Pose& guess, double spread) {
     require(spread >= 0 && spread <= 1, "spread must be from 0 to 1");
@@ -211,7 +211,7 @@ class ImageParticleFilter::Cloud {
   double diffusion_;
   std::vector<double> head_, peaks_;
   HeadFrame frame_;
-  Camera camera_{};
+  Camera camera_;
   std::vector<WatchedPoint> watched_;
   AlignedVector<float> particles_, children_, weights_, noise_;
   std::mt19937_64 random_;
@@ -222,13 +222,11 @@ class ImageParticleFilter::Cloud {
 
 ImageParticleFilter::ImageParticleFilter(std::span<const double> points_3d, const Camera& camera,
                                          const ImageFilterSettings& settings)
-    : cloud_(std::make_unique<Cloud>(points_3d, settings)) {
-  set_camera(camera);
-}
+    : cloud_(std::make_unique<Cloud>(points_3d, camera, settings)) {}
 ImageParticleFilter::ImageParticleFilter(ImageParticleFilter&&) noexcept = default;
 ImageParticleFilter::~ImageParticleFilter() = default;
 
-void ImageParticleFilter::set_camera(const Camera& camera) { cloud_->set_camera(camera); }
+std::size_t ImageParticleFilter::size() const { return cloud_->size(); }
 void ImageParticleFilter::start(const Pose& guess, double spread) { cloud_->start(guess, spread); }
 std::optional<Pose> ImageParticleFilter::step(const ResponseMaps& maps) {
   return cloud_->step(maps);

@@ -10,7 +10,7 @@ from pathlib import Path
 from facsfast.model import SHIPPED_LAYOUTS, layout_file
 from facsfast.model_file import write_arrays
 from facsfast.training.material import gather
-from facsfast.training.pupils import marked_portraits, train_detectors
+from facsfast.training.pupils import marked_portraits, marked_smiles, train_detectors
 from facsfast.training.recipe import train
 from facsfast.training.tracker import train_tracker
 
@@ -22,7 +22,9 @@ options = parser.parse_args()
 for needed in (options.data / "open", options.data / "blinks.csv", options.output.parent):
     if not needed.exists():
         parser.error(f"there is no {needed}")
-jets, snow = train_detectors(list(marked_portraits(options.data)), options.seed)
+jets, snow = train_detectors(
+    [*marked_portraits(options.data), *marked_smiles(options.data)], options.seed
+)
 jets.save(options.output.with_stem("jets"))
 snow.save(options.output.with_stem("snow"))
 material = gather(options.data, options.seed)

@@ -67,7 +67,7 @@ class LandmarkFinder:
     def search(
         self, picture: Picture, near: bool = True, far: bool = True, known: Sequence[Square] = ()
     ) -> Iterator[Landmarks]:
-        """Each face but those `known`: the near detector's from the largest down, then the far's."""
+        """Faces not `known`: the near detector's from the largest down, then the far one's."""
         taken = list(known)
         for square in self._candidates(picture, near, far):
             if not any(same_face(square, other) for other in taken):

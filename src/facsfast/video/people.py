@@ -18,9 +18,9 @@ from facsfast.video.picture import Picture
 
 _SIDE = 12  # of a thumbnail
 _MOST_LOOKS, _MOST_PEOPLE = 16, 64
-# Mean differences of log colour. Two people in one studio differ by 0.13 or more, and one person
-# who turns by up to 0.5.
-_NEW_LOOK, _AFTER_A_CUT, _AFTER_AN_ABSENCE, _UNBROKEN = 0.05, 0.12, 0.2, 0.45
+# Mean differences of log colour. Of people who sit alike in one studio, 98% of pairs differ by
+# over 0.08. One person differs by up to 0.06 while talking, and by 0.5 after a wide turn.
+_NEW_LOOK, _AFTER_A_CUT, _AFTER_AN_ABSENCE, _UNBROKEN = 0.06, 0.08, 0.2, 0.45
 
 
 @dataclass(eq=False)
@@ -99,11 +99,10 @@ class People:
         square: Square,
         time: float,
     ) -> None:
-        # A flash passes for a cut too, but leaves the face where it was.
-        stayed = _sides_apart(person.square, square) < 0.1 and time - person.time < 1
-        if not 0 <= time - person.time <= SHORT_ABSENCE or (
-            person.shot != self._shot and not stayed
-        ):
+        # A flash or a sudden cover passes for a cut too, but leaves the face as it was.
+        unmoved = distance <= _NEW_LOOK and _sides_apart(person.square, square) < 0.1
+        soon = 0 <= time - person.time <= SHORT_ABSENCE
+        if not (soon and (person.shot == self._shot or unmoved)):
             person.take, person.variety = next(self._takes), 0.0
         if distance > _NEW_LOOK:
             strayed = np.abs(person.looks - look).mean(axis=1).max()

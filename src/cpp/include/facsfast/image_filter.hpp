@@ -40,7 +40,7 @@ class ImageParticleFilter {
   ImageParticleFilter(ImageParticleFilter&&) noexcept;
   ~ImageParticleFilter();
 
-  void set_camera(const Camera& camera);
+  std::size_t size() const;  // points
 
   // Scatters the particles around a guess, by `spread` in the units of the diffusion. Without this,
   // the first step starts from the maps' peaks or from the points, and gives nullopt if those fix
