@@ -77,7 +77,7 @@ def test_a_small_correction_comes_gradually_and_a_large_one_at_once():
     for error, least, most in ((0.2, 0.35, 0.6), (6, 0.99, 1)):
         flow.start(image, seen)
         flow.follow(image)
-        corrected = flow.correct(image, seen + [0, error, 0])
+        corrected = flow.correct(image, np.add(seen, [0, error, 0]))
         assert least < np.mean(corrected[:, 1] - seen[:, 1]) / error < most
         for _ in range(12):
             points, _ = flow.follow(image)
@@ -128,7 +128,7 @@ def test_the_box_tracker_follows_loses_and_regains_a_face():
     for other in (astronaut()[256:, :256], 0 * IMAGE, IMAGE[:2, :2]):
         assert tracker.follow(other) is None
     assert tracker.follow(moved(22)).mean(axis=0) == pytest.approx(
-        first.mean(axis=0) + [44, 22], abs=1.5
+        np.add(first.mean(axis=0), [44, 22]), abs=1.5
     )
 
 

@@ -71,7 +71,10 @@ def _varied(portrait: Marked, rng: np.random.Generator) -> Marked:
     step = portrait.eye_distance / _EYE_DISTANCE * np.exp(rng.normal(0, 0.07, 2) @ [1, 1j])
     rows, columns = np.mgrid[:_SIDE, :_SIDE]
     places = marks.mean() + (columns + 1j * rows - middle) * step
-    grey = remap(portrait.image, places.real, places.imag, abs(step) * rng.uniform(1, 2.5)) / 255
+    grey = (
+        remap(portrait.image, places.real, places.imag, float(abs(step)) * rng.uniform(1, 2.5))
+        / 255
+    )
     light = np.exp(np.tensordot(rng.normal(0, 1, 2), [rows, columns], 1) / _SIDE)
     grey = grey ** rng.lognormal(0, 0.3) * light / light.mean()
     grey += rng.normal(0, rng.uniform(0, 0.02), grey.shape)

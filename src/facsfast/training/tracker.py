@@ -71,7 +71,7 @@ def train_tracker(data: Path, head: Head, shots: Sequence[Shot], seed: int = 0) 
         return np.unique([*points, *twins[points]])
 
     def with_mirror_images(meshes: Meshes) -> Meshes:
-        return np.r_[meshes, meshes[:, twins] * [-1, 1, 1]]
+        return np.concatenate([meshes, meshes[:, twins] * [-1, 1, 1]])
 
     rigid = both_sides(_ANCHORS["rigid"])
     seen = np.array([np.c_[shot.landmarks, shot.depths] for shot in shots])

@@ -2,6 +2,7 @@
 
 import math
 import operator
+import sys
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -50,7 +51,7 @@ class FaceTracker:
     ) -> None:
         if max_faces is not None and operator.index(max_faces) < 1:
             raise ValueError(f"max_faces must be at least 1, not {max_faces}")
-        self._most, self._keyframe_seconds = max_faces or math.inf, keyframe_seconds
+        self._most, self._keyframe_seconds = max_faces or sys.maxsize, keyframe_seconds
         self._scene, self._people = Scene(), People()
         self._tracks: list[_Track] = []
         self._loss_time = -math.inf
@@ -112,7 +113,7 @@ class FaceTracker:
 
         found = sorted(landmark_finder().search(picture, near, far, taken), key=rank)
         faces = [face for face in found if not taken or face.logit > _SURE_OF_ANOTHER]
-        return faces[: min(len(faces), self._most - len(taken))]
+        return faces[: self._most - len(taken)]
 
     def _take_keyframes(
         self,
