@@ -13,8 +13,8 @@ from blinks import count_matches
 from report import Report, data_folder
 
 import facsfast
+from facsfast.coded import Coded
 from facsfast.layouts import from_mesh
-from facsfast.pipeline import Coded
 from facsfast.tables import event_columns
 from facsfast.training.sources import clips, read_rows
 from facsfast.video.decoding import Video

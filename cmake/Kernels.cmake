@@ -1,4 +1,4 @@
-# Compiles every leaf loop once per instruction set and adds the objects to the core.
+# Compiles every leaf loop once per instruction set and adds the results to `objects`.
 
 file(GLOB kernel_sources CONFIGURE_DEPENDS src/cpp/kernels/*.cpp)
 
@@ -9,14 +9,14 @@ function(facsfast_add_kernels instruction_set)
   target_include_directories(${name} SYSTEM PRIVATE ${XSIMD_INCLUDE_DIR})
   target_compile_definitions(${name} PRIVATE FACSFAST_TARGET=${instruction_set})
   # Optimised in every build type: an inline function left out of line is shared between sets.
-  target_compile_options(${name} PRIVATE -O3 -fno-math-errno -ffp-contract=fast ${ARGN})
+  target_compile_options(${name} PRIVATE -O3 -ffp-contract=fast ${ARGN})
   if(FACSFAST_SANITIZE)
     # These checks would keep every vector in memory, and take minutes a file to compile.
     target_compile_options(${name} PRIVATE -O1 -fno-sanitize-address-use-after-scope
                            -fno-sanitize=null,object-size,alignment,pointer-overflow,vptr)
   endif()
   target_precompile_headers(${name} PRIVATE src/cpp/kernels/simd.hpp)
-  target_sources(facsfast PRIVATE $<TARGET_OBJECTS:${name}>)
+  set(objects ${objects} $<TARGET_OBJECTS:${name}> PARENT_SCOPE)
 endfunction()
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")

@@ -46,15 +46,12 @@ def go_without(reason):
 
 @pytest.fixture
 def cpp_program(tmp_path):
-    """Builds a program of tests/cpp against the core library."""
-    root = Path(__file__).parents[1]
-    libraries = sorted(root.glob("build/*/libfacsfast.a"), key=os.path.getmtime)
-    if not libraries:
-        go_without("needs the core library that `make test` builds")
+    """Builds a program of tests/cpp against the installed library."""
 
     def build(name):
-        flags = ["-std=c++20", "-fopenmp", f"-I{root}/src/cpp/include", "-o", tmp_path / name]
-        subprocess.run(["c++", *flags, root / f"tests/cpp/{name}.cpp", libraries[-1]], check=True)
+        source, libraries = Path(__file__).parent / f"cpp/{name}.cpp", facsfast.get_library_dir()
+        flags = [f"-I{facsfast.get_include()}", f"-L{libraries}", f"-Wl,-rpath,{libraries}"]
+        subprocess.run(["c++", "-std=c++20", source, *flags, "-lfacsfast", "-o", tmp_path / name], check=True)
         return tmp_path / name
 
     return build

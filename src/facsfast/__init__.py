@@ -3,10 +3,14 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from facsfast import _core
 from facsfast.analysis import Result, analyze
-from facsfast.analyzer import Analyzer, Face, analyze_image
+from facsfast.analyzer import Analyzer, analyze_image
 from facsfast.box_tracker import BoxTracker
+from facsfast.coded import Event
 from facsfast.detectors import JetDetector, SnowDetector
+from facsfast.embedding import get_cmake_dir, get_include, get_library_dir, get_model_dir
+from facsfast.face import Face
 from facsfast.factor_analyser import FactorAnalyser
 from facsfast.flow import FlexibleFlow
 from facsfast.gabor import GaborBank
@@ -15,7 +19,7 @@ from facsfast.hmm import GaussianMixtureHMM
 from facsfast.image_filter import ImageParticleFilter, ResponseMaps
 from facsfast.model import Model
 from facsfast.neutral import NeutralFace, measure_neutral
-from facsfast.pipeline import Event, Pipeline
+from facsfast.pipeline import Pipeline
 from facsfast.pose import ParticleFilter, Pose, orthogonal_iteration
 from facsfast.rbf import Rbf
 from facsfast.runtime import (
@@ -39,7 +43,7 @@ if TYPE_CHECKING:
     from facsfast.synthesis.augment import augment as augment
     from facsfast.synthesis.synthesiser import Synthesiser as Synthesiser
 
-__version__ = "0.1.0"
+__version__: str = _core.VERSION
 
 # Loaded on first use, since most need the video extra.
 _LAZY = {
@@ -83,7 +87,11 @@ __all__ = [
     "analyze_image",
     "difference_image",
     "fit_head",
+    "get_cmake_dir",
+    "get_include",
     "get_instruction_set",
+    "get_library_dir",
+    "get_model_dir",
     "get_num_threads",
     "measure_neutral",
     "normalize",

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from facsfast.blinks import BlinkTally
+from facsfast.coded import Coded
 from facsfast.coding import code_video
 from facsfast.model import ModelSource, as_model
-from facsfast.neutral import Neutral, is_span, levels_at_rest, levels_by_face
-from facsfast.pipeline import Coded
+from facsfast.neutral import Neutral, for_main_face, is_span, levels_at_rest, levels_by_face
 from facsfast.tables import Columns, event_columns, frame_columns
 
 
@@ -22,7 +22,7 @@ class Result:
     events: Columns
     """Column name to array, a row for each event, in order of onset."""
     scores: dict[str, NDArray[np.float64]]
-    """Each unit's continuous score in each row; 1 is the threshold of presence."""
+    """Each unit's continuous score in each row; 1 is the threshold."""
     side_scores: dict[str, NDArray[np.float64]]
     """The same for each side that is told apart, under names like ``AU12L``."""
     blinks: Columns
@@ -45,8 +45,8 @@ def analyze(
     model : Model or path, optional
         The shipped model by default.
     neutral : picture, path, (start, end) or NeutralFace, optional
-        Face 0 at rest; a pair is seconds of this video in which every face is. Without it, each
-        one's resting face is estimated from the video.
+        Face 0 at rest, or with `max_faces` 1 any face. A pair is seconds of this video in which
+        every face is at rest. Without it, each one's resting face is estimated from the video.
     camera_matrix : (3, 3) array, optional
         For the upright frame. Without it, rotation is relative to the line of sight.
     max_faces : int, optional
@@ -62,11 +62,10 @@ def analyze(
         If it is empty, damaged or not a video.
     """
     model = as_model(model)
-    levels: Mapping[int, ArrayLike | None]
     if is_span(neutral):
         levels = levels_by_face(path, neutral, model, camera_matrix, max_faces)
     else:
-        levels = {0: levels_at_rest(model, neutral, camera_matrix)}
+        levels = for_main_face(levels_at_rest(model, neutral, camera_matrix), max_faces)
     runs = code_video(
         path,
         model,

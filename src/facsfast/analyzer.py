@@ -1,56 +1,27 @@
 """Action units of a live stream of frames, and of still pictures."""
 
 import math
-from dataclasses import dataclass
+from types import EllipsisType
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from facsfast._arrays import pixels_of
+from facsfast.coded import SUCCESS, Event
 from facsfast.coding import code_still
-from facsfast.face_pipelines import FacePipelines
-from facsfast.model import Model, ModelSource, as_model
-from facsfast.neutral import Neutral, levels_at_rest
-from facsfast.pipeline import Coded, Event
-from facsfast.pose import Pose
+from facsfast.face import Face
+from facsfast.face_pipelines import FacePipelines, checked_limit
+from facsfast.model import ModelSource, as_model, model_for
+from facsfast.neutral import Neutral, NeutralFace, for_main_face, levels_at_rest
+from facsfast.pipeline import Pipeline, as_mask
 
 if TYPE_CHECKING:
-    from facsfast.video.landmarks import Landmarks
-    from facsfast.video.tracking import TrackedFace
+    from facsfast.video.tracking import FaceTracker
 
 _LEAP_SECONDS = 4  # a frame at 240 Hz lasts as many milliseconds
 _PATIENCE = 10  # frames in a row
-
-
-@dataclass(frozen=True, slots=True)
-class Side:
-    """One side of a face, for the units whose sides are told apart. The fields are as `Face`'s."""
-
-    scores: dict[str, float]
-    present: dict[str, bool]
-    intensity: dict[str, float]
-
-
-@dataclass(frozen=True, slots=True)
-class Face:
-    """One face in one picture. The dictionaries' keys are like ``AU01``.
-
-    A unit whose part of the face is hidden has NaN for its score and intensity, and is not present.
-    """
-
-    face_id: int
-    confidence: float
-    pose: Pose
-    landmarks: NDArray[np.float64]
-    """(468, 2) pixels, in MediaPipe's order."""
-    scores: dict[str, float]
-    """Higher is more evidence: about 0 is the person at rest, and 1 the threshold of presence."""
-    present: dict[str, bool]
-    intensity: dict[str, float]
-    """1 to 5 when present, and below 1 when not."""
-    left: Side
-    """The subject's own."""
-    right: Side
+_MIXED = "an Analyzer takes landmarks= with every frame or with none; for no face, give None"
 
 
 class Analyzer:
@@ -61,13 +32,16 @@ class Analyzer:
     Parameters
     ----------
     model : Model or path, optional
-        The shipped model by default.
+        By default, the shipped model for the landmarks in use.
     neutral : picture, path or NeutralFace, optional
-        Face 0 at rest. Without it, the analyzer adapts to each face that it sees.
+        Face 0 at rest, or with `max_faces` 1 any face. Without it, the analyzer adapts to each face that it sees.
     camera_matrix : (3, 3) array, optional
         Without it, rotation is relative to the line of sight.
     max_faces : int, optional
         The most to follow at once: the largest, each until it is lost. By default, all.
+    layout : (n, 3) array, optional
+        For landmarks of your own that are not the 8, 68 or 468: where each lies on a typical face,
+        in mm from between the eyes, with x right, y down and z away.
     """
 
     def __init__(
@@ -77,45 +51,38 @@ class Analyzer:
         neutral: Neutral = None,
         camera_matrix: ArrayLike | None = None,
         max_faces: int | None = None,
+        layout: ArrayLike | None = None,
     ) -> None:
-        from facsfast.video.picture import Picture
-        from facsfast.video.tracking import FaceTracker
-
-        self.model = as_model(model)
+        if model is None and isinstance(neutral, NeutralFace):
+            model = neutral.model
+        self.model, self._model_is_open = as_model(model), model is None
+        self._neutral, self._camera, self._layout = neutral, camera_matrix, layout
         levels = levels_at_rest(self.model, neutral, camera_matrix)
-        self._pipelines = FacePipelines(self.model, False, camera_matrix, {0: levels})
-        self._tracker = FaceTracker(max_faces)
-        self._as_picture = Picture.from_array
+        self._pipelines = FacePipelines(self.model, False, camera_matrix, for_main_face(levels, max_faces))
+        self._max_faces = checked_limit(max_faces)
+        self._tracker: FaceTracker | None = None
+        self._own: Pipeline | None = None  # for the caller's landmarks, from the first face on
+        self._frames_before = 0
         self._events: list[Event] = []
         self._last_time, self._leaps = math.nan, 0
 
     def process(
-        self, rgb: ArrayLike, timestamp: float, mask: ArrayLike | None = None
+        self,
+        rgb: ArrayLike,
+        timestamp: float,
+        mask: ArrayLike | None = None,
+        *,
+        landmarks: ArrayLike | EllipsisType | None = ...,
     ) -> list[Face]:
         """The faces in the next frame, in order of `face_id`. `timestamp` is in seconds.
 
         `rgb` is (rows, columns, 3), RGBA or grey, as uint8, or floats in 0-1 or 0-255. `mask`
-        is (rows, columns), and true where something covers the picture.
+        is (rows, columns), and true where something covers the picture. `landmarks` are your own
+        (n, 2) pixels of one face, or None if it is not there; they need no ``video`` extra.
         """
-        self._check_clock(timestamp)
-        picture = self._as_picture(rgb)
-        found = self._tracker.follow(picture, timestamp)
-        self._pipelines.push(picture.image, found, timestamp, mask)
-        coded = self._pipelines.take()
-        self._events += coded.events
-        return [
-            _face(face.face_id, face, coded, self.model, row)
-            for row, face in enumerate(found)
-            if coded.success[row]
-        ]
-
-    def take_events(self, finish: bool = False) -> list[Event]:
-        """The events that have ended since the last call; with `finish`, those still open too."""
-        events, self._events = self._events + self._pipelines.take(finish).events, []
-        return events
-
-    def _check_clock(self, timestamp: float) -> None:
-        """A clock in milliseconds would spoil every event in silence."""
+        if not math.isfinite(timestamp):
+            raise ValueError("timestamp must be finite")
+        # A clock in milliseconds would spoil every event in silence.
         step, self._last_time = timestamp - self._last_time, timestamp
         self._leaps = self._leaps + 1 if step >= _LEAP_SECONDS else 0
         if self._leaps >= _PATIENCE:
@@ -123,6 +90,56 @@ class Analyzer:
                 f"timestamp advances by {step:g} a frame, but must be in seconds; "
                 "for pictures so far apart, use analyze_image"
             )
+        if landmarks is ...:
+            return self._find_and_code(rgb, timestamp, mask)
+        pipeline = self._own or self._pipeline_for(landmarks)
+        if pipeline is None:
+            return []
+        pipeline.push(pixels_of(rgb), landmarks, timestamp, 1.0, mask)
+        self._own, coded = pipeline, pipeline.take()
+        self._events += coded.events
+        if not coded.table[0, SUCCESS]:
+            return []
+        return [Face(0, 1.0, np.array(landmarks, float), coded)]
+
+    def take_events(self, finish: bool = False) -> list[Event]:
+        """The events that have ended since the last call; with `finish`, those still open too."""
+        if finish:
+            self._events += (self._own or self._pipelines).take(finish).events
+        events, self._events = self._events, []
+        return [event.after(self._frames_before, event.face_id) for event in events]
+
+    def _pipeline_for(self, landmarks: ArrayLike | None) -> Pipeline | None:
+        if self._tracker:
+            raise ValueError(_MIXED)
+        if landmarks is None:
+            self._frames_before += 1
+            return None
+        if self._model_is_open:
+            self.model = model_for(landmarks, self._layout)
+        levels = levels_at_rest(self.model, self._neutral, self._camera)
+        return Pipeline(
+            self.model, camera_matrix=self._camera, neutral_levels=levels, layout=self._layout
+        )
+
+    def _find_and_code(self, rgb: ArrayLike, time: float, mask: ArrayLike | None) -> list[Face]:
+        if self._own or self._frames_before or self._layout is not None:
+            raise ValueError(_MIXED)
+        from facsfast.video.picture import Picture
+        from facsfast.video.tracking import FaceTracker
+
+        picture = Picture.from_array(rgb)
+        self._tracker = self._tracker or FaceTracker(self._max_faces)
+        mask = None if mask is None else as_mask(mask, picture.image)
+        found = self._tracker.follow(picture, time)
+        self._pipelines.push(picture.image, found, time, mask)
+        coded = self._pipelines.take()
+        self._events += coded.events
+        return [
+            Face(face.face_id, face.confidence, face.points, coded, row)
+            for row, face in enumerate(found)
+            if coded.table[row, SUCCESS]
+        ]
 
 
 def analyze_image(
@@ -141,23 +158,8 @@ def analyze_image(
     """
     model = as_model(model)
     levels = levels_at_rest(model, neutral, camera_matrix)
-    coded = code_still(model, rgb, neutral_levels=levels, camera_matrix=camera_matrix, mask=mask)
-    return [_face(index, *pair, model) for index, pair in enumerate(coded)]
-
-
-def _face(
-    face_id: int, found: "Landmarks | TrackedFace", coded: Coded, model: Model, row: int = 0
-) -> Face:
-    rows = [
-        each.tolist() for each in (coded.scores[row], coded.present[row] > 0, coded.intensity[row])
+    faces = code_still(model, rgb, neutral_levels=levels, camera_matrix=camera_matrix, mask=mask)
+    return [
+        Face(index, found.confidence, found.points, coded)
+        for index, (found, coded) in enumerate(faces)
     ]
-    first = len(model.units)
-    scores, present, intensity = (dict(zip(model.units, each, strict=False)) for each in rows)
-    left, right = (
-        Side(*(dict(zip(model.sided, each[start::2], strict=True)) for each in rows))
-        for start in (first, first + 1)
-    )
-    pose = Pose(coded.poses[row])
-    return Face(
-        face_id, found.confidence, pose, found.points, scores, present, intensity, left, right
-    )

@@ -6,8 +6,8 @@ from collections import defaultdict
 import numpy as np
 from numpy.typing import NDArray
 
+from facsfast.coded import Coded, Event
 from facsfast.model import Model
-from facsfast.pipeline import Coded, Event
 
 _BLINK = "AU45"
 _LONGEST_FRAME = 1.0  # seconds; a longer step is a gap in the recording

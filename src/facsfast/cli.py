@@ -16,7 +16,7 @@ from facsfast.coding import code_video
 from facsfast.files import make_folder
 from facsfast.methods.method import Method
 from facsfast.model import as_model
-from facsfast.neutral import levels_by_face, measure_neutral
+from facsfast.neutral import for_main_face, levels_by_face, measure_neutral
 from facsfast.tables import table_paths, write_tables
 
 _HEADLINES = ("accuracy", "threshold_accuracy", "agreement", "mean_auc", "mean_f1", "mean_event_f1")
@@ -46,7 +46,8 @@ def _analyze(options: argparse.Namespace) -> int:
     model = as_model(options.model)
     _hush_litert()
     file, span = options.neutral
-    levels = {0: measure_neutral(file, span, model=model).levels} if file else {}
+    given = measure_neutral(file, span, model=model).levels if file else None
+    levels = for_main_face(given, options.max_faces)
     make_folder(options.output)
     status = 0
     for path in options.inputs:

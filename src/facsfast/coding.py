@@ -2,6 +2,7 @@
 
 import math
 import os
+import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import closing
 from itertools import islice, takewhile
@@ -9,9 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike, NDArray
 
+from facsfast.coded import Coded
 from facsfast.face_pipelines import FacePipelines
 from facsfast.model import Model
-from facsfast.pipeline import Coded, Pipeline, as_mask
+from facsfast.pipeline import Pipeline, as_mask
 from facsfast.runtime import get_num_threads
 
 if TYPE_CHECKING:
@@ -29,7 +31,7 @@ def code_video(
     path: str | os.PathLike[str],
     model: Model,
     *,
-    neutral_levels: Mapping[int, ArrayLike | None] | None = None,
+    neutral_levels: Mapping[int | None, ArrayLike] | None = None,
     camera_matrix: ArrayLike | None = None,
     max_faces: int | None = None,
     progress: bool = False,
@@ -37,7 +39,8 @@ def code_video(
 ) -> Iterator[Coded]:
     """`analyze` as a stream of runs of frames, in constant memory.
 
-    `neutral_levels` are by `face_id`. Frames outside `span`, in seconds, are left out and not
+    `neutral_levels` are by `face_id`, or under None for any.
+    Frames outside `span`, in seconds, are left out and not
     numbered; faces have the same `face_id` as without it.
     """
     from facsfast.parallel import ahead, overlapped
@@ -69,6 +72,12 @@ def code_video(
         else:
             with closing(ahead(batches)) as decoded:  # its thread must stop before the file closes
                 yield from filter(None, overlapped(code, map(track, decoded)))
+    if pipelines.frames_without_neutral > pipelines.frames / 4:
+        warnings.warn(
+            f"{path}: in {pipelines.frames_without_neutral:,} frames no face has the face_id that "
+            "the neutral serves; if the video shows one person, limit the faces to 1",
+            stacklevel=2,
+        )
     yield pipelines.take(finish=True)
 
 

@@ -4,7 +4,7 @@ Images are grey or RGB, of any real type, and show the face upright. Positions a
 """
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from typing import Any, ClassVar, Self
 
@@ -31,6 +31,8 @@ class _Detector:
     _CORE: ClassVar[Any]
 
     def __init__(self, arrays: Arrays) -> None:
+        if not isinstance(arrays, Mapping):
+            raise TypeError(f"{type(self).__name__} takes arrays; use its load, train or shipped")
         self._core, self.arrays = self._CORE(to_bytes(arrays)), arrays
 
     @classmethod

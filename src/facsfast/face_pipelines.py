@@ -1,5 +1,7 @@
 """A pipeline for each face in a video, and their rows merged into one table."""
 
+import operator
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
@@ -7,13 +9,20 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
+from facsfast.coded import FACE_ID, FRAME, Coded
 from facsfast.model import Model
-from facsfast.pipeline import Coded, Pipeline
+from facsfast.pipeline import Pipeline
 
 if TYPE_CHECKING:
     from facsfast.video.tracking import TrackedFace
 
 SHORT_ABSENCE = 10.0  # seconds, through which a face keeps its shape and its resting level
+
+
+def checked_limit(max_faces: int | None) -> int:
+    if max_faces is not None and operator.index(max_faces) < 1:
+        raise ValueError(f"max_faces must be at least 1, not {max_faces}")
+    return max_faces or sys.maxsize
 
 
 @dataclass(slots=True)
@@ -26,24 +35,13 @@ class _Take:
 
     def take(self, finish: bool) -> Coded:
         """The rows in which the face was found, under the video's frame numbers."""
-        run, shift = self.pipeline.take(finish), self.frames_before
-        self.frames_taken += len(run.frames)
-        if not run.confidence.all():
-            run = replace(run.rows(run.confidence > 0), events=run.events)
-        if not (shift or self.face_id):
-            return run
-        events = [
-            event._replace(
-                face_id=self.face_id,
-                onset_frame=event.onset_frame + shift,
-                apex_frame=event.apex_frame + shift,
-                offset_frame=event.offset_frame + shift,
-            )
-            for event in run.events
-        ]
-        return replace(
-            run, frames=run.frames + shift, face_ids=run.face_ids + self.face_id, events=events
-        )
+        run = self.pipeline.take(finish)
+        self.frames_taken += len(run.table)
+        run = run.rows(run.confidence > 0)
+        run.table[:, FRAME] += self.frames_before
+        run.table[:, FACE_ID] = self.face_id
+        run.events = [event.after(self.frames_before, self.face_id) for event in run.events]
+        return run
 
 
 @dataclass
@@ -53,8 +51,8 @@ class FacePipelines:
     model: Model
     look_ahead: bool = False
     camera_matrix: ArrayLike | None = None
-    neutral_levels: Mapping[int, ArrayLike | None] = field(default_factory=dict)
-    """By `face_id`."""
+    neutral_levels: Mapping[int | None, ArrayLike] = field(default_factory=dict)
+    """By `face_id`, where None stands for any."""
 
     def __post_init__(self) -> None:
         self._nobody = Pipeline(self.model, camera_matrix=self.camera_matrix)
@@ -62,6 +60,8 @@ class FacePipelines:
         self._takes: dict[int, _Take] = {}
         self._waiting: list[Coded] = []
         self.frames = 0
+        self.frames_without_neutral = 0
+        """Those with faces, of which none has `neutral_levels`."""
 
     def push(
         self,
@@ -82,14 +82,16 @@ class FacePipelines:
             for number in self._takes.keys() - {face.take for face in faces}:
                 self._miss(number, image, time)
         self.frames += 1
+        if self.neutral_levels and faces and None not in self.neutral_levels:
+            self.frames_without_neutral += all(f.face_id not in self.neutral_levels for f in faces)
 
     def take(self, finish: bool = False) -> Coded:
         """The frames that are ready for every face; with `finish`, all of them."""
         takes = self._takes.values()
         runs, self._waiting = self._waiting + [take.take(finish) for take in takes], []
         if self._empty_frames or not runs:
-            frames, self._empty_frames = np.array(self._empty_frames, np.int64), []
-            runs.append(replace(self._nobody.take(), frames=frames))
+            runs.append(self._nobody.take())
+            runs[-1].table[:, FRAME], self._empty_frames = self._empty_frames, []
         if len(runs) == 1 and len(takes) == 1:
             return runs[0]
         table = Coded.joined(runs)
@@ -97,15 +99,15 @@ class FacePipelines:
         last = min((take.frames_before + take.frames_taken for take in takes), default=self.frames)
         ready = np.searchsorted(table.frames[order], last, "right")
         if ready < len(order):
-            self._waiting = [table.rows(order[ready:])]
-        return replace(table.rows(order[:ready]), events=table.events)
+            self._waiting = [replace(table.rows(order[ready:]), events=[])]
+        return table.rows(order[:ready])
 
     def _begin(self, face: "TrackedFace", time: float) -> _Take:
         pipeline = Pipeline(
             self.model,
             look_ahead=self.look_ahead,
             camera_matrix=self.camera_matrix,
-            neutral_levels=self.neutral_levels.get(face.face_id),
+            neutral_levels=self.neutral_levels.get(face.face_id, self.neutral_levels.get(None)),
             one_person=True,
         )
         self._takes[face.take] = _Take(face.face_id, pipeline, self.frames, time)

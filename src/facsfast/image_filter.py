@@ -60,12 +60,12 @@ class ImageParticleFilter:
             points_3d, camera_matrix, as_count(n_particles), checked_seed(seed), diffusion
         )
 
-    def start(self, guess: Pose, spread: float = 0.15) -> None:
-        """Scatters the particles around a pose, by `spread` in the units of `diffusion`.
+    def start(self, guess: Pose | ArrayLike, spread: float = 0.15) -> None:
+        """Scatters the particles around a pose or [R | t], by `spread` in the units of `diffusion`.
 
         Without this, the first step starts from the maps' peaks or from the points.
         """
-        self._filter.start(guess.matrix, spread)
+        self._filter.start(guess.matrix if isinstance(guess, Pose) else guess, spread)
 
     def step(self, maps: ResponseMaps | ArrayLike) -> Pose:
         """The pose in the next frame. A plain (points, rows, columns) array lies on the image.

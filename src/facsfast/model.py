@@ -8,9 +8,10 @@ from types import MappingProxyType
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from facsfast import _core
+from facsfast._arrays import real_array
 from facsfast.head import Head
 from facsfast.hmm import PARAMETER_GROUPS, GaussianMixtureHMM
 from facsfast.layouts import LAYOUTS, MESH, from_mesh
@@ -99,6 +100,19 @@ def as_model(source: ModelSource) -> Model:
     if source is None:
         return Model.shipped()
     return source if isinstance(source, Model) else Model.load(source)
+
+
+def model_for(landmarks: ArrayLike, layout: ArrayLike | None = None) -> Model:
+    """The shipped one that suits a caller's landmarks."""
+    if layout is not None:
+        return Model.shipped(68)
+    shape = real_array(landmarks, "landmarks").shape
+    if len(shape) != 2 or shape[0] not in SHIPPED_LAYOUTS:
+        raise ValueError(
+            f"landmarks must be x and y of 8, 68 or 468 points, not of the shape {shape}; "
+            "for others, give their 3D points as layout="
+        )
+    return Model.shipped(shape[0])
 
 
 def svm_arrays(svm: Svm) -> dict[str, Any]:

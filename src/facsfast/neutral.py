@@ -11,10 +11,12 @@ from typing import TypeGuard
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from facsfast._arrays import pixels_of
+from facsfast.coded import Coded
 from facsfast.coding import code_still, code_video
 from facsfast.files import is_picture
-from facsfast.model import Model, ModelSource, as_model
-from facsfast.pipeline import Coded
+from facsfast.model import Model, ModelSource, as_model, model_for
+from facsfast.pipeline import Pipeline
 
 Span = tuple[float, float]
 """Seconds from a video's first frame."""
@@ -38,6 +40,8 @@ def measure_neutral(
     *,
     model: ModelSource = None,
     camera_matrix: ArrayLike | None = None,
+    landmarks: ArrayLike | None = None,
+    layout: ArrayLike | None = None,
 ) -> NeutralFace:
     """The largest face in a picture, or the median of the one seen longest in a video.
 
@@ -46,7 +50,18 @@ def measure_neutral(
     source : picture or path
     span : (start, end), optional
         The seconds of a video in which the person is at rest. By default, all of it.
+    landmarks, layout : arrays, optional
+        Your own, of a picture that is given as an array; as for `Analyzer`.
     """
+    if landmarks is not None:
+        if span is not None or isinstance(source, str | os.PathLike):
+            raise ValueError("landmarks need the picture as an array, and no span")
+        model = model_for(landmarks, layout) if model is None else as_model(model)
+        pipeline = Pipeline(model, camera_matrix=camera_matrix, layout=layout)
+        pipeline.push(pixels_of(source), landmarks, 0.0)
+        if not (coded := pipeline.take()).success[0]:
+            raise ValueError("the landmarks of the neutral picture fit no face")
+        return NeutralFace(model, coded.levels[0])
     model = as_model(model)
     span = None if span is None else _checked(span)
     if isinstance(source, str | os.PathLike):
@@ -93,13 +108,20 @@ def levels_at_rest(
     return neutral.levels
 
 
+def for_main_face(
+    levels: NDArray[np.float64] | None, max_faces: int | None
+) -> dict[int | None, NDArray[np.float64]]:
+    """By `face_id`, where None stands for any. One face at a time is taken to be one person."""
+    return {} if levels is None else {None if max_faces == 1 else 0: levels}
+
+
 def levels_by_face(
     path: str | os.PathLike[str],
     span: Span | None,
     model: Model,
     camera_matrix: ArrayLike | None = None,
     max_faces: int | None = None,
-) -> dict[int, NDArray[np.float64]]:
+) -> dict[int | None, NDArray[np.float64]]:
     """The median of each face in the span, by `face_id`, from the one seen longest."""
     start, end = (0, math.inf) if span is None else _checked(span)
     coded = Coded.joined(
@@ -114,10 +136,11 @@ def levels_by_face(
         what = "no face" if len(coded.frames) else "no frame"
         where = f" from {start:g} to {end:g} s" if span is not None else ""
         raise ValueError(f"{path}: there is {what}{where} to take as neutral")
-    return {
+    medians: dict[int | None, NDArray[np.float64]] = {
         face_id: _known_median(coded.levels[coded.face_ids == face_id])
         for face_id, _ in Counter(face_ids.tolist()).most_common()
     }
+    return for_main_face(next(iter(medians.values())), 1) if max_faces == 1 else medians
 
 
 def _known_median(levels: NDArray[np.float64]) -> NDArray[np.float64]:

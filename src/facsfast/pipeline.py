@@ -1,74 +1,17 @@
 """The per-frame pipeline: from a frame and its landmarks to coded rows and events."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, fields
-from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from facsfast import _core
+from facsfast.coded import Coded, Event
 from facsfast.model import Arrays, Model
 from facsfast.model_file import to_bytes
 
-Table = NDArray[np.float64]
-
 _SIDES = {0: "", 1: "right", 2: "left", 3: "both"}
-
-
-class Event(NamedTuple):
-    """One row of the event table. Frames count from 1, and times are seconds."""
-
-    face_id: int
-    au: str
-    side: str
-    onset_frame: int
-    apex_frame: int
-    offset_frame: int
-    onset_s: float
-    apex_s: float
-    offset_s: float
-    peak: float
-    duchenne: bool | None = None
-    """Of AU12: whether AU06 was present at the apex. None if that could not be seen."""
-
-
-@dataclass(frozen=True, slots=True)
-class Coded:
-    """A run of coded frames. Measurements are NaN without `success`, or where a unit is hidden."""
-
-    frames: NDArray[np.int64]
-    face_ids: NDArray[np.int64]
-    times: Table
-    confidence: Table
-    success: NDArray[np.bool_]
-    poses: Table
-    """(n, 3, 4): rotation, then translation in mm."""
-    angles: Table
-    """(n, 3): pitch, yaw and roll."""
-    levels: Table
-    """(n, units + sided): the calibrated margins, before the person's rest is taken off."""
-    scores: Table
-    """(n, `Model.columns`), as are the next three."""
-    changes: Table
-    """What the HMMs see beside the scores."""
-    intensity: Table
-    present: Table
-    events: list[Event]
-    """Those that ended during the run."""
-
-    @classmethod
-    def joined(cls, runs: Sequence["Coded"]) -> "Coded":
-        tables = {name: np.concatenate([getattr(run, name) for run in runs]) for name in _TABLES}
-        return cls(**tables, events=[event for run in runs for event in run.events])
-
-    def rows(self, chosen: NDArray[Any]) -> "Coded":
-        """Without the events."""
-        return Coded(**{name: getattr(self, name)[chosen] for name in _TABLES}, events=[])
-
-
-_TABLES = [field.name for field in fields(Coded) if field.name != "events"]
+_EVENT_NUMBERS = 10
 
 
 class Pipeline:
@@ -84,6 +27,9 @@ class Pipeline:
         A row of `Coded.levels` of the person at rest, in place of adapting to them.
     one_person : bool
         The caller vouches that the face after an absence is the one before it.
+    layout : (n, 3) array, optional
+        For landmarks other than the model's own: where each lies on a typical face, in mm from
+        between the eyes, with x right, y down and z away.
     """
 
     def __init__(
@@ -94,10 +40,11 @@ class Pipeline:
         camera_matrix: ArrayLike | None = None,
         neutral_levels: ArrayLike | None = None,
         one_person: bool = False,
+        layout: ArrayLike | None = None,
     ) -> None:
         self.model = model
         self._core = _core.Pipeline(
-            model.core, look_ahead, camera_matrix, neutral_levels, one_person
+            model.core, look_ahead, camera_matrix, neutral_levels, one_person, layout
         )
 
     def push(
@@ -108,7 +55,7 @@ class Pipeline:
         confidence: float = 1.0,
         mask: ArrayLike | None = None,
     ) -> None:
-        """Adds a grey or RGB frame, with x and y of each point of the model's head, or None.
+        """Adds a grey or RGB frame, with x and y of each landmark, or None.
 
         `mask` is (rows, columns), and true where something covers the frame.
         """
@@ -129,22 +76,12 @@ class Pipeline:
 
     def take(self, finish: bool = False) -> Coded:
         """The frames that are ready; with `finish`, all of them, and the events still open."""
-        rows, poses, levels, codes, events = self._core.take(finish)
-        return Coded(
-            rows[:, 0].astype(np.int64),
-            np.zeros(len(rows), np.int64),
-            rows[:, 1],
-            rows[:, 2],
-            rows[:, 3] > 0,
-            poses,
-            rows[:, 4:],
-            levels,
-            codes[..., 0],
-            codes[..., 1],
-            codes[..., 2],
-            codes[..., 3],
-            [self._event(*row) for row in events.tolist()],
-        )
+        table, numbers = self._core.take(finish)
+        events = numbers and [
+            self._event(*numbers[first : first + _EVENT_NUMBERS])
+            for first in range(0, len(numbers), _EVENT_NUMBERS)
+        ]
+        return Coded(table, events or [], self.model.units, self.model.sided)
 
     def _event(self, unit: float, side: float, *numbers: float) -> Event:
         onset, apex, offset = map(int, numbers[:3])

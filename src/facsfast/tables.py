@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facsfast.blinks import BlinkTally
+from facsfast.coded import Coded, Event
 from facsfast.files import atomic_file
 from facsfast.model import Model
-from facsfast.pipeline import Coded, Event
 
 Columns = dict[str, NDArray[Any]]
 

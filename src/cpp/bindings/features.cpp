@@ -21,7 +21,7 @@ struct BoundExtractor {
 std::optional<Array<float>> extract(BoundExtractor& self, py::handle image, py::handle landmarks,
                                     py::handle mask, py::handle out) {
   const Image source = image_input(image, "image");
-  const auto points = landmarks_for(self.plan, landmarks);
+  const auto points = landmarks_for(self.plan.warp.head().size(), landmarks);
   const OptionalMask covered(mask);
   auto result = output<float>(out, {extent(self.plan.size())});
   float* const target = result.mutable_data();

@@ -18,11 +18,14 @@ std::unique_ptr<Parsed> from_file_bytes(const py::bytes& bytes) {
       [&] { return std::make_unique<Parsed>(NamedArrays::parse(std::as_bytes(std::span(file)))); });
 }
 
-inline Array<double> landmarks_for(const FeaturePlan& plan, py::handle landmarks) {
+inline Array<double> landmarks_for(std::size_t size, py::handle landmarks) {
   Array<double> points = input<double>(landmarks, "landmarks");
-  const py::ssize_t wanted = extent(plan.warp.head().size());
+  const py::ssize_t wanted = extent(size);
+  const auto is_shipped = [](py::ssize_t count) {
+    return count == 8 || count == 68 || count == 468;
+  };
   const py::ssize_t given = points.ndim() == 2 ? points.shape(0) : wanted;
-  if (given != wanted && (given == 8 || given == 68 || given == 468)) {
+  if (given != wanted && is_shipped(given) && is_shipped(wanted)) {
     const std::string count = std::to_string(given);
     throw py::value_error("this model takes " + std::to_string(wanted) + " landmarks; for " +
                           count + ", use Model.shipped(" + count + ")");

@@ -1,5 +1,6 @@
 #include <pybind11/pybind11.h>
 
+#include "facsfast/facsfast.h"
 #include "facsfast/runtime.hpp"
 
 namespace facsfast::bindings {
@@ -25,6 +26,7 @@ void bind_pipeline(pybind11::module_& module);
 PYBIND11_MODULE(_core, module) {
   using namespace facsfast::bindings;
   facsfast::instruction_set();  // a wrong FACSFAST_SIMD fails the import, not some later call
+  module.attr("VERSION") = FACSFAST_VERSION;
   bind_runtime(module);
   bind_pose(module);
   bind_rbf(module);

@@ -23,7 +23,7 @@ using BoundPipeline = Guarded<Pipeline>;
 
 std::unique_ptr<BoundPipeline> make_pipeline(const Model& model, bool look_ahead,
                                              py::handle camera_matrix, py::handle neutral_levels,
-                                             bool one_person) {
+                                             bool one_person, py::handle layout) {
   PipelineSettings settings;
   settings.look_ahead = look_ahead;
   settings.one_person = one_person;
@@ -32,6 +32,11 @@ std::unique_ptr<BoundPipeline> make_pipeline(const Model& model, bool look_ahead
     const auto levels = input<float>(neutral_levels, "neutral_levels", {extent(model.levels)});
     settings.neutral_levels.assign(view(levels).begin(), view(levels).end());
   }
+  if (!layout.is_none()) {
+    const auto points = input<double>(layout, "layout", {any_length, 3});
+    if (points.size() == 0) throw py::value_error("layout must not be empty");
+    settings.layout.assign(view(points).begin(), view(points).end());
+  }
   return std::make_unique<BoundPipeline>(model, settings);
 }
 
@@ -39,9 +44,8 @@ void push(BoundPipeline& self, py::handle image, py::handle landmarks, double ti
           double confidence, py::handle mask) {
   const Image source = image_input(image, "image");
   const OptionalMask covered(mask);
-  const auto points = landmarks.is_none()
-                          ? Array<double>(0)
-                          : landmarks_for(self.settled().model().features, landmarks);
+  const auto points =
+      landmarks.is_none() ? Array<double>(0) : landmarks_for(self.settled().landmarks(), landmarks);
   self.run([&](Pipeline& pipeline) {
     pipeline.push(source.view, view(points), time, confidence, covered.view());
   });
@@ -71,28 +75,30 @@ void push_margins(BoundPipeline& self, py::handle margins, py::handle timestamps
   });
 }
 
-// The columns are unpacked by facsfast.pipeline.Pipeline.take.
+// facsfast.coded.Coded names the columns.
 struct Tables {
   const Model* model;
-  std::vector<double> rows, poses, levels, codes, events;
+  std::vector<double> rows, events;
+
+  std::size_t width() const { return 20 + model->levels + 4 * columns(); }
 
   void add(const CodedFrame& frame) {
-    const std::optional<Pose>& pose = frame.pose;
-    rows.insert(rows.end(), {static_cast<double>(frame.moment.frame), frame.moment.time,
-                             frame.confidence, pose ? 1.0 : 0.0, pose ? pose->pitch() : missing,
-                             pose ? pose->yaw() : missing, pose ? pose->roll() : missing});
-    poses.resize(poses.size() + 12, missing);
-    if (pose) store_pose(*pose, &poses[poses.size() - 12]);
-    levels.insert(levels.end(), frame.levels.begin(), frame.levels.end());
-    levels.resize(levels.size() + model->levels - frame.levels.size(), missing);
-    const std::size_t end = codes.size() + 4 * columns();
+    const std::size_t end = rows.size() + width();
+    rows.insert(rows.end(), {static_cast<double>(frame.moment.frame), 0, frame.moment.time,
+                             frame.confidence, frame.pose ? 1.0 : 0.0});
+    if (const std::optional<Pose>& pose = frame.pose) {
+      rows.insert(rows.end(), {pose->pitch(), pose->yaw(), pose->roll()});
+      rows.resize(rows.size() + 12);
+      store_pose(*pose, &rows[rows.size() - 12]);
+    }
+    rows.insert(rows.end(), frame.levels.begin(), frame.levels.end());
     for (const UnitCode& code : frame.units) add(code, code.change);
     for (std::size_t i = 0; i < frame.units.size(); ++i) {
       if (!model->units[i].sides) continue;
       add(frame.units[i].sides[1], missing);
       add(frame.units[i].sides[0], missing);
     }
-    codes.resize(end, missing);
+    rows.resize(end, missing);
     add(frame.ended);
   }
 
@@ -101,8 +107,8 @@ struct Tables {
 
   void add(const Code& code, double change) {
     const double present = code.present ? 1 : 0;
-    codes.insert(codes.end(),
-                 {code.score, change, code.intensity, std::isnan(code.score) ? missing : present});
+    rows.insert(rows.end(),
+                {code.score, change, code.intensity, std::isnan(code.score) ? missing : present});
   }
 
   void add(std::span<const Event> ended) {
@@ -116,18 +122,18 @@ struct Tables {
   }
 };
 
-std::array<Array<double>, 5> take(BoundPipeline& self, bool finish) {
-  Tables tables{&self.settled().model(), {}, {}, {}, {}, {}};
+// The frames, and the events end to end.
+std::tuple<Array<double>, std::vector<double>> take(BoundPipeline& self, bool finish) {
+  Tables tables{&self.settled().model(), {}, {}};
+  tables.rows.reserve(tables.width());
   self.run([&](Pipeline& pipeline) {
     if (finish) pipeline.finish();
     while (const std::optional frame = pipeline.pop()) tables.add(*frame);
     if (finish) tables.add(pipeline.end_events());
   });
-  const py::ssize_t count = extent(tables.poses.size() / 12);
-  return {copy_of<double>(tables.rows, {count, 7}), copy_of<double>(tables.poses, {count, 3, 4}),
-          copy_of<double>(tables.levels, {count, extent(tables.model->levels)}),
-          copy_of<double>(tables.codes, {count, extent(tables.columns()), 4}),
-          copy_of<double>(tables.events, {extent(tables.events.size() / 10), 10})};
+  Array<double> rows(Shape{extent(tables.rows.size() / tables.width()), extent(tables.width())});
+  std::ranges::copy(tables.rows, rows.mutable_data());
+  return {rows, tables.events};
 }
 
 }  // namespace
@@ -137,7 +143,7 @@ void bind_pipeline(py::module_& module) {
   py::class_<BoundPipeline>(module, "Pipeline")
       .def(py::init(&make_pipeline), py::keep_alive<1, 2>(), py::arg("model"),
            py::arg("look_ahead"), py::arg("camera_matrix"), py::arg("neutral_levels"),
-           py::arg("one_person"))
+           py::arg("one_person"), py::arg("layout"))
       .def("push", &push, py::arg("image"), py::arg("landmarks"), py::arg("timestamp"),
            py::arg("confidence"), py::arg("mask"))
       .def("push_margins", &push_margins, py::arg("margins"), py::arg("timestamps"),

@@ -38,6 +38,7 @@ Pipeline::Pipeline(const Model& model, PipelineSettings settings)
     require(std::ranges::none_of(settings_.neutral_levels, [](float x) { return std::isinf(x); }),
             "neutral_levels contains infinity");
   }
+  if (!settings_.layout.empty()) map_.emplace(settings_.layout, model.features.warp.head());
   ended_.reserve(2 * model.units.size());
   for (const UnitModel& unit : model.units) {
     const std::size_t index = units_.size();
@@ -55,6 +56,7 @@ void Pipeline::push(const ImageView& image, std::span<const double> landmarks, d
   require(std::isfinite(confidence), "confidence must be finite");
   std::optional<Pose> pose;
   if (!landmarks.empty()) {
+    if (map_) landmarks = map_->apply(landmarks);
     pose = extractor_.extract(image, landmarks, settings_.camera, mask);
     // One person's shape and resting levels must not be carried over to the next.
     const bool cut = pose && looks_different() && (measured_ || !settings_.one_person);

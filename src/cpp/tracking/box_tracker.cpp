@@ -18,7 +18,7 @@ constexpr double least_eye_distance = 4;  // pixels
 
 std::vector<std::int32_t> layout_of(const TrackerModel& model, std::size_t landmarks) {
   if (model.layouts.contains(landmarks)) return model.layouts.at(landmarks);
-  require(landmarks == model.faces.size(), "the tracker has no layout of that many landmarks");
+  require(landmarks == model.faces.size(), "the tracker has no layout of that many landmarks; take 8, 68 or 468");
   std::vector<std::int32_t> all(landmarks);
   std::iota(all.begin(), all.end(), 0);
   return all;
@@ -36,22 +36,31 @@ class BoxTracker::Track {
         landmarks_(2 * landmarks) {}
 
   std::span<const double> start(const ImageView& image, const FaceBox& box) {
-    require(box.width > 0 && box.height > 0 &&
+    require(box.width >= 8 && box.height >= 8 &&
                 std::abs(box.left) + std::abs(box.top) + box.width + box.height <
                     4 * largest_image_side,
-            "box must be a finite left, top, width and height, the last two positive");
+            "box must be a finite left, top, width and height, the last two 8 or more");
     const double eyes = std::sqrt(box.width * box.height) / box_side;
     pose_ = {.scale = eyes / model_->eye_distance,
              .shift = {box.left + box.width / 2, box.top + box.height / 2 - box_middle * eyes}};
     started_ = true;
     held_ = false;
-    return follow(image);
+    held_ = take_keyframe(image, least_response);
+    return chosen_landmarks();
   }
 
   std::span<const double> follow(const ImageView& image) {
     require(started_, "the tracker needs a face box first: call start");
     const bool flowed = held_ && flow_.follow(image) > 0;
-    if (!flowed || ++age_ >= keyframe_interval) held_ = take_keyframe(image);
+    if (!flowed || ++age_ >= keyframe_interval) {
+      // A search in every frame gives leaves and clouds many chances to pass for the lost face.
+      held_ = take_keyframe(image, held_ ? least_response : sure_response);
+    }
+    return chosen_landmarks();
+  }
+
+ private:
+  std::span<const double> chosen_landmarks() {
     if (!held_) return {};
     for (std::size_t i = 0; i < landmarks_.size(); ++i) {
       landmarks_[i] = flow_.landmarks()[2 * static_cast<std::size_t>(layout_[i / 2]) + i % 2];
@@ -59,8 +68,7 @@ class BoxTracker::Track {
     return landmarks_;
   }
 
- private:
-  bool take_keyframe(const ImageView& image) {
+  bool take_keyframe(const ImageView& image, double least) {
     ShapePose pose = pose_;
     double response = least_response;
     if (held_) {
@@ -76,7 +84,7 @@ class BoxTracker::Track {
       }
     }
     const double eyes = pose.scale * model_->eye_distance;
-    if (!(response > least_response && eyes > least_eye_distance && eyes < largest_image_side)) {
+    if (!(response > least && eyes > least_eye_distance && eyes < largest_image_side)) {
       return false;
     }
     pose_ = pose;

@@ -66,6 +66,7 @@ class FlexibleFlow::Track {
     require(std::ranges::all_of(points, [](double each) { return std::abs(each) < 1e6; }),
             "points must be finite, and within a million pixels of the image");
     const ShapePose before = pose_;
+    gradually = gradually && contrast_ > 0;  // or there is nothing to go over from
     rest_on(points, axes);
     const double error = detector_error * pose_.scale * shape_->radius();
     for (std::size_t i = 0; i < size; ++i) {

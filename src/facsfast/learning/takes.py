@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from facsfast.coded import Coded
 from facsfast.corpus.cache import Measured
 from facsfast.corpus.measuring import Corpus
 from facsfast.learning.features import as_features
 from facsfast.model import Model
-from facsfast.pipeline import Coded, Pipeline
+from facsfast.pipeline import Pipeline
 
 Floats = NDArray[np.floating[Any]]
 

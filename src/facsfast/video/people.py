@@ -16,39 +16,54 @@ from facsfast.face_pipelines import SHORT_ABSENCE
 from facsfast.video.network import Square
 from facsfast.video.picture import Picture
 
+Look = NDArray[np.float32]
+
 _SIDE = 12  # of a thumbnail
+_CELLS = np.c_[np.mgrid[:_SIDE, :_SIDE].reshape(2, -1)[::-1].T, np.ones(_SIDE * _SIDE)]
 _MOST_LOOKS, _MOST_PEOPLE = 16, 64
+_MOMENT = 2.0  # seconds, in which one person is most unlikely to give way to another
 # Mean differences of log colour. Of people who sit alike in one studio, 98% of pairs differ by
 # over 0.08. One person differs by up to 0.06 while talking, and by 0.5 after a wide turn.
-_NEW_LOOK, _AFTER_A_CUT, _AFTER_AN_ABSENCE, _UNBROKEN = 0.06, 0.08, 0.2, 0.45
+_NEW_LOOK, _AFTER_A_CUT, _AFTER_AN_ABSENCE, _AFTER_A_MOMENT, _UNBROKEN = 0.06, 0.08, 0.12, 0.35, 0.6
 
 
 @dataclass(eq=False)
 class Person:
     face_id: int
-    looks: NDArray[np.float32]
-    """Thumbnails that differ from each other, the newest first."""
+    take: int
+    """Numbers a stretch of video in which one resting face serves them."""
+    looks: list[tuple[float, Look]]
+    """With their times: the first, some that differ from each other, and the last."""
     square: Square
     time: float
     shot: int
-    take: int
-    """Numbers a stretch of video in which one resting face serves them."""
-    variety: float = 0.0
-    """How far their looks have strayed in it."""
+    pace: float = 0.0
+    """How much their look has lately changed from one keyframe to the next."""
 
-    def move(self, x: float, y: float, time: float) -> None:
+    def move(self, x: float, y: float, time: float, shot: int) -> None:
         self.square = Square(self.square.x + x, self.square.y + y, *self.square[2:])
-        self.time = time
+        self.time, self.shot = time, shot
+
+    def distances(self, look: Look) -> list[float]:
+        """To each of their looks, where both lie inside the frame."""
+        gaps = np.abs(np.array([own for _, own in self.looks]) - look)
+        known = gaps >= 0
+        means: list[float] = (gaps.sum(axis=1, where=known) / (known.sum(axis=1) + 1e-9)).tolist()
+        return means
 
 
 class People:
     def __init__(self) -> None:
+        self.shot = 0
         self._known: list[Person] = []
-        self._face_ids, self._takes, self._shot = count(), count(), 0
+        self._face_ids, self._takes = count(), count()
         self._cropper = _core.ColourCropper(_SIDE)
 
-    def note_cut(self) -> None:
-        self._shot += 1
+    def forget_since(self, time: float) -> None:
+        """For looks that prove to have been part of a dissolve."""
+        for person in self._known:
+            person.looks[1:] = [each for each in person.looks[1:] if each[0] < time]
+            person.pace = 0
 
     def identify(
         self,
@@ -63,60 +78,56 @@ class People:
         pairs = []
         for person in (each for each in self._known if each not in elsewhere):
             for index, look in enumerate(looks):
-                distance = float(np.abs(person.looks - look).sum(axis=1).min()) / look.size
-                unbroken = person is expected[index]
-                if distance < self._tolerance(person, unbroken):
-                    moved = _sides_apart(person.square, squares[index])
+                distances, unbroken = person.distances(look), person is expected[index]
+                moved = _sides_apart(person.square, squares[index])
+                if min(distances) < self._tolerance(person, unbroken, moved, time):
                     # Looks decide, but between look-alikes the place does.
-                    cost = distance + 0.05 * min(moved, 2) - 0.05 * unbroken
-                    pairs.append((cost, index, distance, person))
+                    cost = min(distances) + 0.05 * min(moved, 2) - 0.05 * unbroken
+                    pairs.append((cost, index, distances, person))
         found: dict[int, Person] = {}
-        for _, index, distance, person in sorted(pairs, key=lambda pair: pair[0]):
+        for _, index, distances, person in sorted(pairs, key=lambda pair: pair[0]):
             if index not in found and person not in found.values():
                 found[index] = person
-                self._see_again(person, looks[index], distance, squares[index], time)
+                self._see_again(person, looks[index], distances, squares[index], time)
         for index, (square, look) in enumerate(zip(squares, looks, strict=True)):
             if index not in found:
                 found[index] = self._meet(look, square, time)
         return [found[index] for index in range(len(squares))]
 
-    def _look(self, picture: Picture, square: Square) -> NDArray[np.float32]:
-        rgb = self._cropper.crop(picture.planes, square.affine(_SIDE), picture.mix, None)
-        logs = np.log(np.maximum(rgb, 0) + 0.05)
-        skin = logs[3:-3, 3:-3]
-        return np.asarray(logs.ravel() - skin.sum() / skin.size)
+    def _look(self, picture: Picture, square: Square) -> Look:
+        """It does not change with the strength of the light, and is NaN outside the frame."""
+        affine, (rows, columns) = square.affine(_SIDE), picture.shape
+        rgb = np.maximum(self._cropper.crop(picture.planes, affine, picture.mix, None), 1e-3)
+        skin = rgb[3:-3, 3:-3]
+        look = np.log(rgb.reshape(-1, 3) * (skin.size / float(skin.sum())) + 0.12)
+        if min(square.x, square.y, columns - square.x, rows - square.y) < square.side / 2:
+            places = _CELLS @ affine.T
+            look[((places < 0) | (places > (columns, rows))).any(axis=1)] = np.nan
+        return np.asarray(look.ravel())
 
-    def _tolerance(self, person: Person, unbroken: bool) -> float:
-        if person.shot != self._shot:
-            return _AFTER_A_CUT
-        return (_UNBROKEN if unbroken else _AFTER_AN_ABSENCE) + person.variety / 2
+    def _tolerance(self, person: Person, unbroken: bool, moved: float, time: float) -> float:
+        just_now = 0 <= time - person.time <= _MOMENT
+        if person.shot != self.shot:
+            # A flash or a new slide passes for a cut too, but the face carries on as it was.
+            return _AFTER_A_CUT + 2 * person.pace * (just_now and moved < 0.4)
+        return _UNBROKEN if unbroken else _AFTER_A_MOMENT if just_now else _AFTER_AN_ABSENCE
 
     def _see_again(
-        self,
-        person: Person,
-        look: NDArray[np.float32],
-        distance: float,
-        square: Square,
-        time: float,
+        self, person: Person, look: Look, distances: list[float], square: Square, time: float
     ) -> None:
-        # A flash or a sudden cover passes for a cut too, but leaves the face as it was.
-        unmoved = distance <= _NEW_LOOK and _sides_apart(person.square, square) < 0.1
-        soon = 0 <= time - person.time <= SHORT_ABSENCE
-        if not (soon and (person.shot == self._shot or unmoved)):
-            person.take, person.variety = next(self._takes), 0.0
-        if distance > _NEW_LOOK:
-            strayed = np.abs(person.looks - look).mean(axis=1).max()
-            person.variety = max(person.variety, min(float(strayed), _UNBROKEN))
-            # The first stays, since the last may all be of a face that is turning away.
-            person.looks = np.r_[
-                look[None], person.looks[:-1][: _MOST_LOOKS - 2], person.looks[-1:]
-            ]
-        person.square, person.time, person.shot = square, time, self._shot
+        same_view = person.shot == self.shot or _sides_apart(person.square, square) < 0.4
+        if not (same_view and 0 <= time - person.time <= SHORT_ABSENCE):
+            person.take = next(self._takes)
+        person.pace += 0.25 * (distances[-1] - person.pace)
+        if len(distances) > 1 and min(distances[:-1]) < _NEW_LOOK:
+            person.looks.pop()
+        person.looks.append((time, look))
+        del person.looks[1 : -_MOST_LOOKS]
+        person.square, person.time, person.shot = square, time, self.shot
 
-    def _meet(self, look: NDArray[np.float32], square: Square, time: float) -> Person:
-        person = Person(
-            next(self._face_ids), look[None], square, time, self._shot, next(self._takes)
-        )
+    def _meet(self, look: Look, square: Square, time: float) -> Person:
+        numbers = next(self._face_ids), next(self._takes)
+        person = Person(*numbers, [(time, look)], square, time, self.shot)
         self._known = sorted([*self._known, person], key=lambda each: each.time)[-_MOST_PEOPLE:]
         return person
 

@@ -1,19 +1,16 @@
 """A frame as the planes that its decoder made, so that only the face is ever converted."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from facsfast import _core
-
-if TYPE_CHECKING:
-    from PIL.Image import Image
+from facsfast._arrays import pixels_of
 
 Plane = NDArray[Any]
 
-_INDIRECT_MODES = ("1", "P", "PA", "LA", "CMYK", "YCbCr", "HSV", "LAB")
 _RGB_MIX = (np.eye(3, 4) / 255).astype(np.float32)
 
 
@@ -38,10 +35,7 @@ class Picture:
     @classmethod
     def from_array(cls, rgb: ArrayLike, name: str = "rgb") -> "Picture":
         """Wraps RGB, RGBA or grey: uint8, uint16, or floats in 0-1 or 0-255."""
-        # A Pillow image's values may be palette indices, or inks.
-        if getattr(rgb, "mode", None) in _INDIRECT_MODES:
-            rgb = np.asarray(cast("Image", rgb).convert("RGB"))
-        image = np.asarray(rgb)
+        image = pixels_of(rgb)
         if image.dtype.kind not in "uif":
             raise TypeError(f"{name} must be an array of pixel values, not {type(rgb).__name__}")
         if image.ndim == 3 and image.shape[2] == 1:

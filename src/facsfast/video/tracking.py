@@ -1,19 +1,18 @@
 """Follows the faces through a video: the network on keyframes, and flexible flow between them."""
 
 import math
-import operator
-import sys
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
+from facsfast.face_pipelines import checked_limit
 from facsfast.flow import FlexibleFlow, Points
 from facsfast.video.landmarks import Landmarks, landmark_finder, same_face, square_around
 from facsfast.video.network import Square
 from facsfast.video.people import People, Person
 from facsfast.video.picture import Picture
-from facsfast.video.scene import Scene
+from facsfast.video.scene import DISSOLVE_SECONDS, Scene
 
 KEYFRAME_SECONDS = 0.4  # the longest that flow stands in for the network
 _BRIDGE = 197  # of the nose
@@ -49,9 +48,7 @@ class FaceTracker:
     def __init__(
         self, max_faces: int | None = None, keyframe_seconds: float = KEYFRAME_SECONDS
     ) -> None:
-        if max_faces is not None and operator.index(max_faces) < 1:
-            raise ValueError(f"max_faces must be at least 1, not {max_faces}")
-        self._most, self._keyframe_seconds = max_faces or sys.maxsize, keyframe_seconds
+        self._most, self._keyframe_seconds = checked_limit(max_faces), keyframe_seconds
         self._scene, self._people = Scene(), People()
         self._tracks: list[_Track] = []
         self._loss_time = -math.inf
@@ -59,8 +56,13 @@ class FaceTracker:
     def follow(self, picture: Picture, time: float) -> list[TrackedFace]:
         """The faces in the next frame, in order of `face_id`."""
         before, cut = self._tracks, self._scene.is_cut(picture, time)
+        self._people.shot += cut
+        if self._scene.dissolving:
+            self._people.forget_since(time - 2 * DISSOLVE_SECONDS)
+            self._tracks = []
+            return []
+        flowed = [track for track in before if self._flow(track, picture, time)]
         # After a cut, the mesh network would see a face in whatever has taken its place.
-        flowed = [] if cut else [t for t in before if self._flow(t, picture, time)]
         due = [] if cut else [track for track in before if track not in flowed]
         taken = [track.person.square for track in flowed]
         found: list[tuple[Landmarks, _Track | None]] = []
@@ -70,8 +72,6 @@ class FaceTracker:
             if face and not any(same_face(face.square, square) for square in taken):
                 found.append((face, track))
                 taken.append(face.square)
-        if cut:
-            self._people.note_cut()
         found += [(face, None) for face in self._search(picture, time, taken, cut)]
         self._tracks = flowed + self._take_keyframes(picture, time, found, flowed)
         if len(self._tracks) != len(before):
@@ -89,7 +89,7 @@ class FaceTracker:
         points, confidence = track.flow.follow(picture.image)
         if confidence > 0:
             x, y = (points[_BRIDGE] - track.face.points[_BRIDGE]).tolist()
-            track.person.move(x, y, time)
+            track.person.move(x, y, time, self._people.shot)
         track.face = TrackedFace(*track.face[:2], points, track.face.confidence, False)
         return confidence > 0 and 0 < time - track.keyframe_time < self._keyframe_seconds
 

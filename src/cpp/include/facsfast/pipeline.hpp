@@ -10,6 +10,7 @@
 
 #include "facsfast/events.hpp"
 #include "facsfast/image.hpp"
+#include "facsfast/landmark_map.hpp"
 #include "facsfast/model.hpp"
 #include "facsfast/pose.hpp"
 #include "facsfast/scoring.hpp"
@@ -25,6 +26,8 @@ struct PipelineSettings {
   std::vector<float> neutral_levels;
   // The caller vouches that the face after an absence is the one before it.
   bool one_person = false;
+  // For landmarks other than the model's own, as LandmarkMap takes it.
+  std::vector<double> layout;
 };
 
 struct CodedFrame {
@@ -42,7 +45,7 @@ class Pipeline {
  public:
   explicit Pipeline(const Model& model, PipelineSettings settings = {});
 
-  // `landmarks` is x, y for each point of the model's head, or empty if there is no face. A sudden
+  // `landmarks` is x, y for each point of the layout, or empty if there is no face. A sudden
   // change of looks, a long absence or time running backwards starts a new person. `mask` is
   // not 0 where something covers the image.
   void push(const ImageView& image, std::span<const double> landmarks, double time,
@@ -69,6 +72,9 @@ class Pipeline {
   std::span<const Event> end_events();
 
   const Model& model() const { return *model_; }
+  std::size_t landmarks() const {
+    return map_ ? map_->size() : model_->features.warp.head().size();
+  }
 
  private:
   struct Held {
@@ -99,6 +105,7 @@ class Pipeline {
   const Model* model_;
   PipelineSettings settings_;
   double delay_ = 0;
+  std::optional<LandmarkMap> map_;
   FeatureExtractor extractor_;
   std::vector<Unit> units_;
   std::vector<float> margins_;
