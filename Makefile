@@ -6,7 +6,7 @@ VENV ?= .venv
 OUT ?= out
 BIN := $(VENV)/bin
 SOURCES := pyproject.toml CMakeLists.txt $(shell find cmake src ! -path '*/__pycache__*' ! -type d)
-CPP := $(shell find src/cpp tests -name '*.[ch]pp')
+CPP := $(shell find src/cpp tests benchmarks examples -name '*.[ch]pp' -o -name '*.[ch]')
 # The build tools stay in the environment, so that a rebuild compiles only what changed.
 BUILD_TOOLS := import tomllib; print(*tomllib.load(open("pyproject.toml", "rb"))["build-system"]["requires"], sep="\n")
 
@@ -15,7 +15,7 @@ INSTALL := PATH="$(abspath $(BIN)):$$PATH" $(BIN)/pip install --quiet --no-build
 # A process for each core, in which idle threads sleep instead of spinning.
 PYTEST := OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --maxprocesses 8 --dist worksteal
 
-.PHONY: run test sanitize lint stubs model bench accuracy speed training study
+.PHONY: run test sanitize fuzz portable lint stubs model bench accuracy speed training study
 
 run: $(VENV)/installed
 ifndef VIDEO
@@ -36,6 +36,24 @@ sanitize: $(VENV)/installed
 	PYTHONPATH=build/sanitized/site PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
 	  LD_PRELOAD="$$($(CXX) -print-file-name=libasan.so) $$($(CXX) -print-file-name=libstdc++.so)" \
 	  $(PYTEST) --capture=sys -m "not whole_program"
+
+# What reads a model is instrumented, and the rest comes from the installed library.
+FUZZ_RUNS ?= 20000
+FUZZED := tests/cpp/fuzz_model.cpp $(wildcard src/cpp/pipeline/*.cpp src/cpp/occlusion/*.cpp) \
+  src/cpp/svm/banded_svm.cpp src/cpp/svm/svm.cpp src/cpp/warp/head.cpp src/cpp/warp/frontal_warp.cpp
+FUZZER := clang++ -std=c++20 -fsanitize=address,undefined,fuzzer -fno-sanitize-recover=all
+
+build/fuzz/%.o: %.cpp $(VENV)/installed
+	@mkdir -p $(@D)
+	$(FUZZER) -Isrc/cpp -Isrc/cpp/include -c $< -o $@
+
+fuzz: $(FUZZED:%.cpp=build/fuzz/%.o)
+	$(FUZZER) $^ -Lbuild/python -lfacsfast -Wl,-rpath,$(abspath build/python) -o build/fuzz/model
+	$(BIN)/python tests/fuzz_seeds.py build/fuzz/corpus
+	build/fuzz/model -seed=1 -runs=$(FUZZ_RUNS) -timeout=20 -verbosity=0 -artifact_prefix=build/fuzz/ build/fuzz/corpus
+
+portable: $(VENV)/installed
+	PATH="$(abspath $(BIN)):$$PATH" .ci/portable
 
 lint: $(VENV)/installed $(VENV)/linters
 	$(BIN)/ruff check .
@@ -67,7 +85,8 @@ study: $(VENV)/installed
 	$(BIN)/python benchmarks/study.py
 
 speed: $(VENV)/installed .venv-mediapipe/installed
-	$(BIN)/python benchmarks/speed.py --peer-python .venv-mediapipe/bin/python
+	status=0; for name in speed embedded; do \
+	  $(BIN)/python benchmarks/$$name.py --peer-python .venv-mediapipe/bin/python || status=1; done; exit $$status
 
 $(VENV)/tools: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

@@ -9,7 +9,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -58,17 +59,29 @@ def code_and_write(path: Path, folder: Path) -> None:
     write_tables(code_video(path, model), model, folder, "clip")
 
 
+@contextmanager
+def mediapipe(python: str) -> Iterator[Callable[[Path], list[float]]]:
+    """Gives its seconds for a clip, with decoding and without."""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    command = [python, Path(__file__).with_name("mediapipe_peer.py")]
+    with subprocess.Popen(command, text=True, **pipes) as peer:
+
+        def seconds(path: Path) -> list[float]:
+            print(path, file=peer.stdin, flush=True)
+            return list(map(float, peer.stdout.readline().split()))
+
+        yield seconds
+
+
 def against_the_peer(clips: list[Path], python: str, folder: Path, report: Report) -> None:
     use_cores(1)
-    command, totals = [python, Path(__file__).with_name("mediapipe_peer.py")], [0.0, 0.0]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    totals = [0.0, 0.0]
     print(f"{facsfast.get_instruction_set()}; ms a frame: decoding alone, facsfast, MediaPipe")
-    with subprocess.Popen(command, text=True, **pipes) as peer:
+    with mediapipe(python) as peer:
         for path in clips:
             shapes, rounds = decode(path), []
             for _ in range(ROUNDS):
-                print(path, file=peer.stdin, flush=True)
-                theirs = float(peer.stdout.readline())
+                theirs, _ = peer(path)
                 ours = seconds_for(code_and_write, path, folder)
                 rounds.append((seconds_for(decode, path), ours, theirs))
             best = decoding, ours, theirs = [min(times) for times in zip(*rounds, strict=True)]

@@ -1,5 +1,5 @@
-/* Reads 8-bit 4:2:0 video from standard input, as `ffmpeg -i CLIP -pix_fmt yuv420p -f yuv4mpegpipe -`
- * writes it. */
+/* Reads 8-bit 4:2:0 video from standard input, as `ffmpeg -i CLIP -pix_fmt yuv420p -f yuv4mpegpipe
+ * -` writes it. */
 #ifndef Y4M_H
 #define Y4M_H
 
@@ -17,7 +17,8 @@ typedef struct y4m {
 static int y4m_open(y4m* video) {
   int frames = 0, seconds = 0;
   if (scanf("YUV4MPEG2 W%5d H%5d F%9d:%9d%*[^\n]", &video->width, &video->height, &frames,
-            &seconds) != 4 || video->width < 1 || video->height < 1 || frames < 1) {
+            &seconds) != 4 ||
+      video->width < 1 || video->height < 1 || frames < 1) {
     return 0;
   }
   const size_t width = (size_t)video->width, height = (size_t)video->height;

@@ -51,7 +51,9 @@ def cpp_program(tmp_path):
     def build(name):
         source, libraries = Path(__file__).parent / f"cpp/{name}.cpp", facsfast.get_library_dir()
         flags = [f"-I{facsfast.get_include()}", f"-L{libraries}", f"-Wl,-rpath,{libraries}"]
-        subprocess.run(["c++", "-std=c++20", source, *flags, "-lfacsfast", "-o", tmp_path / name], check=True)
+        subprocess.run(
+            ["c++", "-std=c++20", source, *flags, "-lfacsfast", "-o", tmp_path / name], check=True
+        )
         return tmp_path / name
 
     return build

@@ -58,7 +58,9 @@ def test_options_masks_sides_and_events_match_pythons(mesh):
     stored, points = SHIPPED_FILE.with_stem("shipped-68").read_bytes(), mesh[::9].copy()
     layout, levels = facsfast.Model.shipped().head.points[::9].copy(), np.zeros(24, np.float32)
     own = {"neutral_levels": as_argument(levels), "layout": as_argument(layout)}
-    settings = options("pipeline", camera=CAMERA, neutral_level_count=24, layout_value_count=layout.size, **own)
+    settings = options(
+        "pipeline", camera=CAMERA, neutral_level_count=24, layout_value_count=layout.size, **own
+    )
     pipeline = create("pipeline", create("model", stored, len(stored), by="parse"), settings)
     neutral = facsfast.NeutralFace(facsfast.Model.shipped(68), levels)
     analyzer = facsfast.Analyzer(neutral=neutral, camera_matrix=MATRIX, layout=layout)
@@ -69,18 +71,22 @@ def test_options_masks_sides_and_events_match_pythons(mesh):
         (face,) = analyzer.process(GREY, time, mask, landmarks=points)
     sided = [analyzer.model.units.index(unit) for unit in analyzer.model.sided]
     for side in ("left", "right"):
-        np.testing.assert_array_equal(np.take(scores(frame, side), sided), [*getattr(face, side).scores.values()])
+        np.testing.assert_array_equal(
+            np.take(scores(frame, side), sided), [*getattr(face, side).scores.values()]
+        )
     assert np.isnan(face.right.scores["AU45"])
     events, count = ffi.new("facsfast_event**"), ffi.new("size_t*")
     call("pipeline_finish", pipeline, events, count)
-    found = [(analyzer.model.units[e.unit], e.offset_frame, e.peak) for e in events[0][0 : count[0]]]
+    found = [
+        (analyzer.model.units[e.unit], e.offset_frame, e.peak) for e in events[0][0 : count[0]]
+    ]
     assert "AU12" in [unit for unit, _, _ in found]
     assert found == [(e.au, e.offset_frame, e.peak) for e in analyzer.take_events(finish=True)]
 
 
 def test_a_bad_frame_gives_a_status_or_no_success_and_the_next_good_one_works(model, mesh):
     pipeline, image, clock = create("pipeline", model, None), image_of(GREY), iter(range(99))
-    expected = scores(run(create("pipeline", model, None), image, mesh))
+    expected = scores(run(pipeline, image, mesh))
 
     def spoiled(**fields):
         result = image_of(GREY)
@@ -92,21 +98,42 @@ def test_a_bad_frame_gives_a_status_or_no_success_and_the_next_good_one_works(mo
         frame = run(pipeline, image, mesh, 1e3 * (-1) ** next(clock))
         return scores(frame) == pytest.approx(expected, abs=0.05)
 
-    refused = [(None, mesh), (image, mesh[1:]), (image, mesh, np.nan), (image, mesh, 0, spoiled(width=9))]
-    for name, value in (("data", ffi.NULL), ("width", -1), ("height", 0), ("format", 9), ("stride", 255)):
+    refused = [
+        (None, mesh),
+        (image, mesh[1:]),
+        (image, mesh, np.nan),
+        (image, mesh, 0, spoiled(width=9)),
+    ]
+    for name, value in (
+        ("data", ffi.NULL),
+        ("width", -1),
+        ("height", 0),
+        ("format", 9),
+        ("stride", 255),
+    ):
         refused.append((spoiled(**{name: value}), mesh))
     for arguments in refused:
         with pytest.raises(ValueError, match=r"^1: .* must|format"):
             run(pipeline, *arguments)
         assert recovers()
     line = np.linspace([0, 0], [99, 99], 468)
-    for landmarks in (mesh[:0], mesh * np.nan, mesh * np.inf, 0 * mesh, line, mesh + 200, mesh * 1e300):
+    for landmarks in (
+        mesh[:0],
+        mesh * np.nan,
+        mesh * np.inf,
+        0 * mesh,
+        line,
+        mesh + 200,
+        mesh * 1e300,
+    ):
         frame = run(pipeline, image, landmarks)
         assert (frame.success, np.isnan([*scores(frame), frame.pose.yaw]).all()) == (0, True)
         assert recovers()
 
 
-@pytest.mark.parametrize("name", re.findall(r"^facsfast_status facsfast_(\w+)", HEADER, re.MULTILINE))
+@pytest.mark.parametrize(
+    "name", re.findall(r"^facsfast_status facsfast_(\w+)", HEADER, re.MULTILINE)
+)
 def test_null_pointers_give_a_status(name):
     kinds = ffi.typeof(getattr(c, f"facsfast_{name}")).args
     with pytest.raises(ValueError, match=r"^1: .* must not be NULL"):
@@ -117,7 +144,11 @@ def test_model_files_that_cannot_be_used(tmp_path):
     with pytest.raises(ValueError, match=r"^2: .*absent"):
         create("model", bytes(tmp_path / "absent"), by="load")
     whole = SHIPPED_FILE.read_bytes()
-    for stored, cause in ((whole[:-1], "truncated"), (whole[:-1] + b"?", "corrupt"), (whole[:8] + b"\2" + whole[9:], "newer")):
+    for stored, cause in (
+        (whole[:-1], "truncated"),
+        (whole[:-1] + b"?", "corrupt"),
+        (whole[:8] + b"\2" + whole[9:], "newer"),
+    ):
         with pytest.raises(ValueError, match=f"^1: .*{cause}"):
             create("model", stored, len(stored), by="parse")
 
@@ -136,7 +167,11 @@ def test_options_may_come_from_an_older_or_a_newer_header():
 
 
 def test_the_pose_filter_and_the_warp(mesh):
-    points, pose, face = from_mesh(mesh, 8), ffi.new("facsfast_pose*"), np.zeros((40, 192), np.float32)
+    points, pose, face = (
+        from_mesh(mesh, 8),
+        ffi.new("facsfast_pose*"),
+        np.zeros((40, 192), np.float32),
+    )
     tracker = create("pose_filter", HEAD.points, 24, CAMERA, options("pose_filter", seed=3))
     call("pose_filter_run", tracker, points * np.nan, 16, pose)
     assert np.isnan(pose.yaw)
@@ -162,7 +197,11 @@ def test_the_gabor_bank():
 
 def test_the_svm():
     arrays = [RNG.random(shape, np.float32) for shape in ((5, 7), (2, 5), 2)]
-    sample, margins, kernel = RNG.random(7, np.float32), np.zeros(2, np.float32), ffi.new("char[]", b"gaussian")
+    sample, margins, kernel = (
+        RNG.random(7, np.float32),
+        np.zeros(2, np.float32),
+        ffi.new("char[]", b"gaussian"),
+    )
     svm = create("svm", *arrays, 5, 7, 2, options("svm", kernel=kernel, gamma=0.3))
     call("svm_run", svm, sample, 7, margins, 2)
     expected = arrays[1] @ np.exp(-0.3 * ((arrays[0] - sample) ** 2).sum(axis=1)) + arrays[2]
@@ -184,7 +223,9 @@ def test_the_hmm():
 
 def test_the_library_exports_its_own_names_alone_and_cython_knows_them_all():
     library = Path(facsfast.get_library_dir()) / "libfacsfast.so"
-    names = subprocess.check_output(["nm", "-D", "--defined-only", "-j", library], text=True).split()
+    names = subprocess.check_output(
+        ["nm", "-D", "--defined-only", "-j", library], text=True
+    ).split()
     declared = set(re.findall(r"\b(facsfast_\w+)\(", HEADER))
     assert {name for name in names if not re.match(r"_Z(T[ISV])?NK?8facsfast", name)} == declared
     pxd = Path(facsfast.__file__).with_suffix(".pxd").read_text()

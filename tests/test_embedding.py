@@ -17,7 +17,7 @@ pytestmark = pytest.mark.whole_program
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 PREDICTOR = Path("/usr/share/dlib/shape_predictor_68_face_landmarks.dat")
-CLIP, BOX = "test_only/clips/smile.mp4", ["240", "95", "165", "165"]
+CLIP, BOX = "test_only/clips/smile.mp4", ["215", "125", "160", "160"]
 
 
 def output_of(*call, **options):
@@ -28,7 +28,15 @@ def output_of(*call, **options):
 
 def built_by_cmake(name, folder):
     cmake = Path(sys.executable).with_name("cmake")
-    output_of(cmake, "-S", EXAMPLES / name, "-B", folder, f"-Dfacsfast_DIR={facsfast.get_cmake_dir()}", "-DCMAKE_CXX_FLAGS=-O1")
+    output_of(
+        cmake,
+        "-S",
+        EXAMPLES / name,
+        "-B",
+        folder,
+        f"-Dfacsfast_DIR={facsfast.get_cmake_dir()}",
+        "-DCMAKE_CXX_FLAGS=-O1",
+    )
     output_of(cmake, "--build", folder)
     return folder
 
@@ -46,38 +54,68 @@ def assert_smile_and_blink(printed):
 
 
 def test_the_c_example_by_cmake_and_by_pkg_config(y4m, tmp_path):
-    printed = output_of(built_by_cmake("c", tmp_path) / "events", facsfast.get_model_dir(), *BOX, input=y4m)
+    printed = output_of(
+        built_by_cmake("c", tmp_path) / "events", facsfast.get_model_dir(), *BOX, input=y4m
+    )
     assert_smile_and_blink(printed)
     if not shutil.which("pkg-config"):
         go_without("needs pkg-config")
     libraries = facsfast.get_library_dir()
     paths = os.environ | {"PKG_CONFIG_PATH": f"{libraries}/pkgconfig", "LD_LIBRARY_PATH": libraries}
-    flags, models = (output_of("pkg-config", *each, "facsfast", env=paths).split() for each in (["--cflags", "--libs"], ["--variable=modeldir"]))
-    output_of("cc", "-std=c99", "-pedantic", "-Wall", "-Werror", EXAMPLES / "c/events.c", *flags, "-o", tmp_path / "plain")
+    flags, models = (
+        output_of("pkg-config", *each, "facsfast", env=paths).split()
+        for each in (["--cflags", "--libs"], ["--variable=modeldir"])
+    )
+    output_of(
+        "cc",
+        "-std=c99",
+        "-pedantic",
+        "-Wall",
+        "-Werror",
+        EXAMPLES / "c/events.c",
+        *flags,
+        "-o",
+        tmp_path / "plain",
+    )
     assert output_of(tmp_path / "plain", *models, *BOX, input=y4m, env=paths) == printed
 
 
 def test_the_cpp_example_with_dlibs_landmarks(y4m, tmp_path):
     if not PREDICTOR.exists():
-        go_without("needs Debian's libdlib-dev and libdlib-data")
-    assert_smile_and_blink(output_of(built_by_cmake("cpp", tmp_path) / "dlib_events", PREDICTOR, input=y4m))
+        go_without("needs Debian's libdlib-dev, libdlib-data and liblapack-dev")
+    assert_smile_and_blink(
+        output_of(built_by_cmake("cpp", tmp_path) / "dlib_events", PREDICTOR, input=y4m)
+    )
 
 
 def test_the_cython_example_gives_pythons_scores(data, tmp_path, monkeypatch):
     folder = shutil.copytree(EXAMPLES / "cython", tmp_path / "cython")
-    output_of(sys.executable, "setup.py", "build_ext", "--inplace", cwd=folder, env=os.environ | {"CFLAGS": "-O0"})
+    output_of(
+        sys.executable,
+        "setup.py",
+        "build_ext",
+        "--inplace",
+        cwd=folder,
+        env=os.environ | {"CFLAGS": "-O0"},
+    )
     monkeypatch.syspath_prepend(folder)
     from coder import Coder
 
-    coder, finder, own = Coder(f"{facsfast.get_model_dir()}/shipped.facsfast"), facsfast.Analyzer(), facsfast.Analyzer()
+    coder, finder, own = (
+        Coder(f"{facsfast.get_model_dir()}/shipped.facsfast"),
+        facsfast.Analyzer(),
+        facsfast.Analyzer(),
+    )
     with av.open(data / CLIP) as container:
         for frame in container.decode(video=0):
-            grey = frame.to_ndarray(format="gray")
-            mesh = finder.process(grey, frame.time)[0].landmarks
-            (face,) = own.process(grey, frame.time, landmarks=mesh)
-            np.testing.assert_array_equal(coder.scores(grey, mesh, frame.time), [*face.scores.values()])
+            rgb = frame.to_ndarray(format="rgb24")
+            mesh = finder.process(rgb, frame.time)[0].landmarks
+            (face,) = own.process(rgb, frame.time, landmarks=mesh)
+            np.testing.assert_array_equal(
+                coder.scores(rgb, mesh, frame.time), [*face.scores.values()]
+            )
     with pytest.raises(ValueError, match="landmarks must have"):
-        coder.scores(grey, mesh[1:], 9)
+        coder.scores(rgb, mesh[1:], 9)
 
 
 def test_the_camera_example_on_a_file(data):

@@ -88,7 +88,8 @@ def test_a_small_correction_comes_gradually_and_a_large_one_at_once():
 def test_confidence_stays_at_0_once_the_picture_has_changed(seed):
     flow, film = sheet(3, seed)
     assert flow.follow(film()[0])[1] == 0
-    flow.start(*film())
+    flow.correct(*film())
+    assert flow.follow(film()[0])[1] > 0.9
     points, confidence = flow.follow(sheet(3, seed + 9)[1]()[0])
     assert confidence == 0
     assert np.isfinite(points).all()

@@ -16,7 +16,9 @@ POINTS = facsfast.Model.shipped().head.points
 @pytest.fixture(scope="module")
 def tracked(demo_frames):
     analyzer = facsfast.Analyzer()
-    return [(rgb, analyzer.process(rgb, i / 25)[0].landmarks) for i, rgb in enumerate(demo_frames[:100])]
+    return [
+        (rgb, analyzer.process(rgb, i / 25)[0].landmarks) for i, rgb in enumerate(demo_frames[:100])
+    ]
 
 
 @pytest.mark.parametrize("layout", [8, 68, 468, slice(None, None, 19), slice(1, None, 4)])
@@ -46,7 +48,9 @@ def test_a_layout_that_is_the_models_own_changes_little(tracked):
 def test_a_neutral_from_the_callers_landmarks(tracked):
     rgb, points = tracked[0][0], from_mesh(tracked[0][1], 68)
     analyzer = facsfast.Analyzer(neutral=facsfast.measure_neutral(rgb, landmarks=points))
-    assert [*analyzer.process(rgb, 0, landmarks=points)[0].scores.values()] == pytest.approx([0] * 20, abs=1e-6)
+    assert [*analyzer.process(rgb, 0, landmarks=points)[0].scores.values()] == pytest.approx(
+        [0] * 20, abs=1e-6
+    )
 
 
 @pytest.mark.parametrize(
@@ -82,5 +86,7 @@ rgb, mesh = numpy.load(sys.argv[1]).values()
 print(facsfast.Analyzer().process(rgb, 0, landmarks=mesh)[0].present["AU02"])
 print([name for name in ("av", "ai_edge_litert", "PIL", "facsfast.video") if name in sys.modules])
 """
-    printed = subprocess.check_output([sys.executable, "-c", script, tmp_path / "face.npz"], text=True)
+    printed = subprocess.check_output(
+        [sys.executable, "-c", script, tmp_path / "face.npz"], text=True
+    )
     assert printed.split() == ["True", "[]"]

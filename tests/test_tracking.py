@@ -1,7 +1,8 @@
 """Following faces through video, on a real photograph that is moved, covered and recoloured."""
 
-from itertools import pairwise
+from itertools import islice, pairwise
 
+import av
 import numpy as np
 import pytest
 from skimage.data import astronaut
@@ -95,6 +96,72 @@ def test_a_cut_to_someone_else_and_back():
     shots = [scene((HEAD, 0)), scene((OTHER, 200)), scene((HEAD, 400))]
     faces = track(shot for shot in shots for _ in range(5))
     assert [face[:2] for (face,) in faces[::5]] == [(0, 0), (1, 1), (0, 2)]
+
+
+def pictures(path, count):
+    with av.open(path) as container:
+        return [f.to_ndarray(format="rgb24") for f in islice(container.decode(video=0), count)]
+
+
+def blended(first, second, shares):
+    return [
+        (a * x + b * y).astype(np.uint8)
+        for x, y, (a, b) in zip(first, second, shares, strict=False)
+    ]
+
+
+RISING = np.r_[np.zeros(8), np.linspace(0, 1, 14), np.ones(10)]
+TRANSITIONS = {
+    "dissolve": lambda a, b: blended(a, b, np.c_[1 - RISING, RISING]),
+    "fade": lambda a, b: blended(a, b, np.c_[1 - 2 * RISING, 2 * RISING - 1].clip(0)),
+    "dim cut": lambda a, b: [frame // 3 for frame in a[:9] + b[:5]],
+    "cut between bars": lambda a, b: [
+        np.pad(f, [(0, 0), (330, 330), (0, 0)]) for f in a[:9] + b[:5]
+    ],
+}
+
+
+@pytest.mark.whole_program
+@pytest.mark.parametrize("name", TRANSITIONS)
+def test_the_next_real_speaker_in_the_same_seat_is_someone_new(data, name):
+    first, second = (pictures(data / f"open/grid/{each}.mpg", 32) for each in ("lrwp9a", "lwbsza"))
+    (before,), *_, (after,) = track(TRANSITIONS[name](first, second))
+    assert before.face_id != after.face_id
+    assert before.take != after.take
+
+
+INTERRUPTIONS = {
+    "repeated frames": lambda i, frames: frames[i // 2 * 2],
+    "flashes": lambda i, frames: frames[i] | np.uint8(255 * (i % 30 == 29)),
+    "blackouts": lambda i, frames: frames[i] * (i % 30 < 25),
+    "slides": lambda i, frames: np.hstack([frames[i], np.full_like(frames[i], i // 20 % 2 * 255)]),
+}
+
+
+@pytest.mark.whole_program
+@pytest.mark.parametrize("name", INTERRUPTIONS)
+def test_one_real_moving_person_stays_one(data, name):
+    frames = pictures(data / "test_only/clips/foreman.mp4", 170)
+    faces = track(INTERRUPTIONS[name](i, frames) for i in range(170))
+    assert {face[:2] for each in faces for face in each} == {(0, 0)}
+    assert sum(map(len, faces)) >= 145
+
+
+def test_a_refused_frame_leaves_the_resting_face_alone():
+    analyzer, twin = facsfast.Analyzer(), facsfast.Analyzer()
+    for index in range(20):
+        with pytest.raises(ValueError, match="timestamp must be finite"):
+            analyzer.process(IMAGE, np.nan)
+        (own,), (expected,) = (each.process(IMAGE, index / 25) for each in (analyzer, twin))
+    assert own.scores == expected.scores
+
+
+@pytest.mark.whole_program
+def test_a_neutral_picture_serves_face_0_or_with_a_limit_of_1_anyone(tmp_path):
+    clip = write_video(tmp_path / "a.mp4", [scene((OTHER, 0))] * 5 + [scene((HEAD, 300))] * 15)
+    with pytest.warns(UserWarning, match="in 15 frames no face has the face_id"):
+        assert facsfast.analyze(clip, neutral=IMAGE).frames["AU12_c"][5:].all()
+    assert not facsfast.analyze(clip, neutral=IMAGE, max_faces=1).frames["AU12_c"][5:].any()
 
 
 @pytest.fixture(scope="module")

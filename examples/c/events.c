@@ -37,7 +37,8 @@ int main(int count, char** arguments) {
   check(facsfast_tracker_create(path, facsfast_model_describe(model)->landmark_count, &tracker));
   check(facsfast_pipeline_create(model, NULL, &pipeline));
 
-  const facsfast_image image = {video.planes, FACSFAST_GREY, video.width, video.height, video.width};
+  const facsfast_image image = {video.planes, FACSFAST_GREY, video.width, video.height,
+                                video.width};
   for (int index = 0; y4m_read(&video); ++index) {
     const double* landmarks;
     size_t values;

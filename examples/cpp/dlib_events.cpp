@@ -12,7 +12,8 @@
 
 int main(int count, char** arguments) try {
   y4m video{};
-  if (count != 2 || !y4m_open(&video)) throw std::runtime_error("usage: dlib_events PREDICTOR < clip.y4m");
+  if (count != 2 || !y4m_open(&video))
+    throw std::runtime_error("usage: dlib_events PREDICTOR < clip.y4m");
   dlib::frontal_face_detector detector = dlib::get_frontal_face_detector();
   dlib::shape_predictor predictor;
   dlib::deserialize(arguments[1]) >> predictor;

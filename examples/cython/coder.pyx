@@ -24,10 +24,12 @@ cdef class Coder:
         ff.facsfast_pipeline_destroy(self.pipeline)
         ff.facsfast_model_destroy(self.model)
 
-    def scores(self, const uint8_t[:, ::1] grey, const double[:, ::1] landmarks, double time):
+    def scores(self, const uint8_t[:, :, ::1] rgb, const double[:, ::1] landmarks, double time):
         """Each unit's score in the next frame, or None if the landmarks fit no face."""
+        if rgb.shape[2] != 3:
+            raise ValueError("rgb must have three channels")
         cdef ff.facsfast_image image = ff.facsfast_image(
-            &grey[0, 0], ff.FACSFAST_GREY, grey.shape[1], grey.shape[0], grey.strides[0]
+            &rgb[0, 0, 0], ff.FACSFAST_RGB, rgb.shape[1], rgb.shape[0], rgb.strides[0]
         )
         cdef const double* points = &landmarks[0, 0]
         cdef size_t count = landmarks.shape[0] * landmarks.shape[1]

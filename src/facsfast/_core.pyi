@@ -9,6 +9,7 @@ import numpy.typing
 __all__: list[str] = [
     "DETECTOR_EYE_DISTANCE",
     "FEW_SVM_SAMPLES",
+    "VERSION",
     "BoxTracker",
     "ColourCropper",
     "FactorAnalyser",
@@ -428,6 +429,7 @@ class Pipeline:
         camera_matrix: typing.Any,
         neutral_levels: typing.Any,
         one_person: bool,
+        layout: typing.Any,
     ) -> None: ...
     def last_features(self) -> tuple[numpy.typing.NDArray[numpy.float32], int] | None: ...
     def push(
@@ -441,9 +443,7 @@ class Pipeline:
     def push_margins(
         self, margins: typing.Any, timestamps: typing.Any, new_person: bool
     ) -> None: ...
-    def take(
-        self, finish: bool
-    ) -> typing.Annotated[list[numpy.typing.NDArray[numpy.float64]], "FixedSize(5)"]: ...
+    def take(self, finish: bool) -> tuple[numpy.typing.NDArray[numpy.float64], list[float]]: ...
 
 def align_2d(
     image: typing.Any,
@@ -648,3 +648,4 @@ def value_range(values: numpy.ndarray) -> tuple[float, float]: ...
 
 DETECTOR_EYE_DISTANCE: float = 32.0
 FEW_SVM_SAMPLES: int = 4
+VERSION: str = "0.1.0"

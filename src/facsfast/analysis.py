@@ -1,7 +1,6 @@
 """From a video file to its frame table and event table."""
 
 import os
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np

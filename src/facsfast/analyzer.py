@@ -58,7 +58,9 @@ class Analyzer:
         self.model, self._model_is_open = as_model(model), model is None
         self._neutral, self._camera, self._layout = neutral, camera_matrix, layout
         levels = levels_at_rest(self.model, neutral, camera_matrix)
-        self._pipelines = FacePipelines(self.model, False, camera_matrix, for_main_face(levels, max_faces))
+        self._pipelines = FacePipelines(
+            self.model, False, camera_matrix, for_main_face(levels, max_faces)
+        )
         self._max_faces = checked_limit(max_faces)
         self._tracker: FaceTracker | None = None
         self._own: Pipeline | None = None  # for the caller's landmarks, from the first face on

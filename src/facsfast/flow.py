@@ -49,7 +49,9 @@ class FlexibleFlow:
         flexible: Sequence[int] = (),
         watched: Sequence[int] = (),
     ) -> None:
-        if any(np.size(a) and np.asarray(a).dtype.kind not in "iu" for a in (rigid, flexible, watched)):
+        if any(
+            np.size(a) and np.asarray(a).dtype.kind not in "iu" for a in (rigid, flexible, watched)
+        ):
             raise TypeError("rigid, flexible and watched must be integer indices into points")
         self._core = _core.FlexibleFlow(
             _core.MorphableShape(points, modes), rigid, flexible, watched

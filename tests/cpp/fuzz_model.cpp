@@ -12,15 +12,18 @@ void load_and_run(std::span<const std::byte> file) try {
   const facsfast::Model model(facsfast::NamedArrays::parse(file));
   constexpr std::size_t side = 64;
   std::vector<std::uint8_t> pixels(side * side);
-  for (std::size_t i = 0; i < pixels.size(); ++i) pixels[i] = static_cast<std::uint8_t>(i * i % 251);
+  for (std::size_t i = 0; i < pixels.size(); ++i)
+    pixels[i] = static_cast<std::uint8_t>(i * i % 251);
   const std::span head = model.features.warp.head().points();
   std::vector<double> landmarks;
   for (std::size_t i = 0; i < head.size(); ++i) {
     if (i % 3 < 2) landmarks.push_back(side / 2.0 + head[i] / 4);
   }
   facsfast::Pipeline pipeline(model, {.look_ahead = file.size() % 2 == 0});
-  const facsfast::ImageView image{.data = pixels.data(), .rows = side, .columns = side, .row_stride = side};
-  for (int frame = 0; frame < 3; ++frame) pipeline.push(image, landmarks, frame / 25.0, 1, frame == 2 ? &image : nullptr);
+  const facsfast::ImageView image{
+      .data = pixels.data(), .rows = side, .columns = side, .row_stride = side};
+  for (int frame = 0; frame < 3; ++frame)
+    pipeline.push(image, landmarks, frame / 25.0, 1, frame == 2 ? &image : nullptr);
   pipeline.finish();
   while (pipeline.pop()) {
   }

@@ -83,8 +83,12 @@ void* __libc_realloc(void*, std::size_t);
 void* __libc_memalign(std::size_t, std::size_t);
 
 void* malloc(std::size_t size) { return allocations += counting, __libc_malloc(size); }
-void* calloc(std::size_t n, std::size_t size) { return allocations += counting, __libc_calloc(n, size); }
-void* realloc(void* old, std::size_t size) { return allocations += counting, __libc_realloc(old, size); }
+void* calloc(std::size_t n, std::size_t size) {
+  return allocations += counting, __libc_calloc(n, size);
+}
+void* realloc(void* old, std::size_t size) {
+  return allocations += counting, __libc_realloc(old, size);
+}
 void* aligned_alloc(std::size_t step, std::size_t size) {
   return allocations += counting, __libc_memalign(step, size);
 }
@@ -92,7 +96,8 @@ int pthread_mutex_lock(pthread_mutex_t* mutex) {
   locks += counting;
   return reinterpret_cast<int (*)(pthread_mutex_t*)>(dlsym(RTLD_NEXT, "pthread_mutex_lock"))(mutex);
 }
-int pthread_create(pthread_t* thread, const pthread_attr_t* settings, void* (*work)(void*), void* data) {
+int pthread_create(pthread_t* thread, const pthread_attr_t* settings, void* (*work)(void*),
+                   void* data) {
   threads += counting;
   using Create = int (*)(pthread_t*, const pthread_attr_t*, void* (*)(void*), void*);
   return reinterpret_cast<Create>(dlsym(RTLD_NEXT, "pthread_create"))(thread, settings, work, data);

@@ -25,7 +25,7 @@ LandmarkMap::LandmarkMap(std::span<const double> layout, const Head& head)
   for (std::size_t i = 0; i < size_; ++i) identity[i * size_ + i] = 1;
   shares_.resize(head.size() * size_);
   try {
-    Rbf(layout, 3, identity, {RbfBasis::linear, eyes, 0.01}).evaluate(head.points(), shares_);
+    Rbf(layout, 3, identity, {RbfBasis::linear, eyes, 1e-5}).evaluate(head.points(), shares_);
   } catch (const SingularSystem&) {
     throw std::invalid_argument("layout must not lie in one plane");
   }

@@ -18,7 +18,8 @@ constexpr double least_eye_distance = 4;  // pixels
 
 std::vector<std::int32_t> layout_of(const TrackerModel& model, std::size_t landmarks) {
   if (model.layouts.contains(landmarks)) return model.layouts.at(landmarks);
-  require(landmarks == model.faces.size(), "the tracker has no layout of that many landmarks; take 8, 68 or 468");
+  require(landmarks == model.faces.size(),
+          "the tracker has no layout of that many landmarks; take 8, 68 or 468");
   std::vector<std::int32_t> all(landmarks);
   std::iota(all.begin(), all.end(), 0);
   return all;

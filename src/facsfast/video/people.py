@@ -122,7 +122,7 @@ class People:
         if len(distances) > 1 and min(distances[:-1]) < _NEW_LOOK:
             person.looks.pop()
         person.looks.append((time, look))
-        del person.looks[1 : -_MOST_LOOKS]
+        del person.looks[1:-_MOST_LOOKS]
         person.square, person.time, person.shot = square, time, self.shot
 
     def _meet(self, look: Look, square: Square, time: float) -> Person:

@@ -33,7 +33,7 @@ class Scene:
         self._searched = [self._thumbnail] * 2  # what the near and far detectors last saw
         self._spaced = deque[tuple[float, Thumbnail]](maxlen=3)
         self._change, self._usual_change, self._contrast = 0.0, 0.0, 0.0
-        self._shape, self._step = (0, 0), 1
+        self._shape, self._step, self._least_cut = (0, 0), 1, _CUT_CONTRAST
         self._time, self._saved = math.nan, 0.0
         self._frames, self._far = 0, False
 
@@ -44,9 +44,11 @@ class Scene:
         self._thumbnail = now = plane[::step, ::step] * picture.mix[0, 0]
         resized, self._shape = self._shape != picture.shape, picture.shape
         self._change = 1.0 if resized else _mean_size(now - before)
-        sudden = resized or self._change > _CUT_CONTRAST + 2 * self._usual_change
+        sudden = resized or self._change > self._least_cut + 2 * self._usual_change
         # Converted and screen-recorded video repeats frames, which is no pause in the motion.
-        self._usual_change = 0 if resized else max(self._change, 0.7 * self._usual_change)
+        self._usual_change = (
+            _CUT_CONTRAST if resized else max(self._change, 0.7 * self._usual_change)
+        )
         if time > self._time:
             self._saved = min(self._saved + (time - self._time) / _SEARCH_SECONDS, _MOST_SAVED)
         self._time, self._frames = time, self._frames + 1
@@ -55,6 +57,8 @@ class Scene:
         if self._spaced and 0 <= time - self._spaced[-1][0] < 0.499 * DISSOLVE_SECONDS:
             return sudden
         self._spaced.append((time, now))
+        # A dim picture, or one between black bars, changes less at a cut.
+        self._least_cut = _CUT_CONTRAST * min(max(_mean_size(now) / 0.5, 0.25), 1)
         was_dissolving, self.dissolving = self.dissolving, self._blends()
         return self._fades_out() or sudden or was_dissolving != self.dissolving
 
@@ -95,7 +99,7 @@ class Scene:
         if change < _DISSOLVE_CONTRAST or _mean_size(first + last - 2 * middle) > 0.5 * change:
             return False
         gains = np.log(np.maximum(last, 0.05) / np.maximum(first, 0.05))
-        return len(gains) > 1 and _mean_size(np.diff(gains, axis=0)) > 0.35 * _mean_size(gains)
+        return len(gains) > 1 and _mean_size(np.diff(gains, axis=0)) > 0.48 * _mean_size(gains)
 
     def _changed_pixels(self, before: Thumbnail, faces: Sequence[Square]) -> int:
         if before.shape != self._thumbnail.shape:
