@@ -1,4 +1,4 @@
-"""A frame's cost with landmarks supplied, through each interface, beside MediaPipe's on one core."""
+"""A frame's cost with landmarks supplied, through each interface, beside MediaPipe's."""
 
 import argparse
 import shutil

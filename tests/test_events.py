@@ -145,6 +145,13 @@ def test_faintly_parted_lips_count_in_a_still_and_in_video_only_beside_a_clear_p
     assert [event.au for event in still.events] == ["AU25"]
 
 
+@pytest.mark.parametrize(("dip", "frames", "events"), [(0.5, 3, 1), (0.1, 3, 2), (0.5, 8, 2)])
+def test_only_a_short_and_shallow_dip_is_bridged(dip, frames, events):
+    levels = np.r_[np.zeros(60), np.full(20, 2), np.full(frames, dip), np.full(20, 2), np.zeros(60)]
+    coded = code("AU26", levels, np.arange(len(levels)) / 25, neutral_levels=np.zeros(LEVELS))
+    assert len(coded.events) == events
+
+
 def test_the_blink_rate_counts_both_eyes_and_the_time_that_they_were_seen():
     times = np.arange(1501) / 25
     blinks = sum(3.0 * ((times > start) & (times < start + 0.21)) for start in (2, 10, 20))

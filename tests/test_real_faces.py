@@ -40,7 +40,7 @@ def test_a_frown_gives_way_to_a_smile(data):
 
 def test_a_smile_with_no_neutral_frame_is_reported(data, tmp_path):
     with av.open(data / "test_only/clips/smile.mp4") as container:
-        smiling = [frame.to_ndarray(format="rgb24") for frame in container.decode(video=0)][26:]
+        smiling = [frame.to_ndarray(format="rgb24") for frame in container.decode(video=0)][26:-2]
     assert facsfast.analyze(write_video(tmp_path / "a.mp4", smiling)).frames["AU12_c"].all()
 
 

@@ -34,7 +34,7 @@ class Analyzer:
     model : Model or path, optional
         By default, the shipped model for the landmarks in use.
     neutral : picture, path or NeutralFace, optional
-        Face 0 at rest, or with `max_faces` 1 any face. Without it, the analyzer adapts to each face that it sees.
+        Face 0 at rest, or with `max_faces` 1 any face. Without it, the analyzer adapts.
     camera_matrix : (3, 3) array, optional
         Without it, rotation is relative to the line of sight.
     max_faces : int, optional

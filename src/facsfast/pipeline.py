@@ -77,11 +77,10 @@ class Pipeline:
     def take(self, finish: bool = False) -> Coded:
         """The frames that are ready; with `finish`, all of them, and the events still open."""
         table, numbers = self._core.take(finish)
-        events = numbers and [
-            self._event(*numbers[first : first + _EVENT_NUMBERS])
-            for first in range(0, len(numbers), _EVENT_NUMBERS)
-        ]
-        return Coded(table, events or [], self.model.units, self.model.sided)
+        coded = Coded(table, [], self.model.units, self.model.sided)
+        for first in range(0, len(numbers), _EVENT_NUMBERS):
+            coded.events.append(self._event(*numbers[first : first + _EVENT_NUMBERS]))
+        return coded
 
     def _event(self, unit: float, side: float, *numbers: float) -> Event:
         onset, apex, offset = map(int, numbers[:3])

@@ -227,7 +227,7 @@ UnitCode Pipeline::code_unit(std::size_t index) {
   std::array<LaterScore, UnitCoder::most_later_samples> later;
   std::size_t known = 0;
   bool face_goes = false;
-  if (settings_.look_ahead && std::fmax(scores[0], scores[1]) >= release_score) {
+  if (settings_.look_ahead && std::fmax(scores[0], scores[1]) >= deepest_dip) {
     const double horizon = unit.coder.horizon(), least_step = horizon / later.size();
     std::int64_t at = popped_ + 1;
     float lowest = unknown;  // at a high rate, one sample stands for several frames

@@ -9,7 +9,8 @@ namespace facsfast {
 namespace {
 
 constexpr double largest_score = 1e3;
-constexpr float even_share = 0.65F;  // of the higher side's score, at which both act together
+constexpr double longest_dip = 0.21;  // seconds, from the last frame at the threshold to the next
+constexpr float even_share = 0.65F;   // of the higher side's score, at which both act together
 
 // Whether the score is at `peak`, or gets there without falling back first.
 bool reaches(double peak, double score, std::span<const LaterScore> later) {
@@ -18,6 +19,16 @@ bool reaches(double peak, double score, std::span<const LaterScore> later) {
     score = next.value;
   }
   return score >= peak;
+}
+
+// Whether a score below the release is only a shallow dip, which must be over by `deadline`.
+bool recovers(double score, double deadline, std::span<const LaterScore> later) {
+  for (const TimedValue& next : later) {
+    if (score < deepest_dip || next.time > deadline) break;
+    if (next.value >= threshold_score) return true;
+    score = next.value;
+  }
+  return false;
 }
 
 // Whether the score stays up for the unit's shortest event, as far as can be seen.
@@ -131,6 +142,11 @@ UnitCode UnitCoder::code(Moment moment, SideScores scores, Future future,
   bool present =
       fits && (confirmed ? score >= release_score : reaches(least_peak, score, future.scores));
   if (present && !alone && (confirmed || !event_)) present = hmm_agrees(motion, future.scores);
+  if (score >= threshold_score) last_at_threshold_ = moment.time;
+  // Speech wavers around the release, and each copy of a video would be cut up differently.
+  if (confirmed && !unit_->is_brief()) {
+    present = present || recovers(score, last_at_threshold_ + longest_dip, future.scores);
+  }
 
   UnitCode code{code_of(score, present, unit_->full_score), static_cast<float>(now[1]), {}};
   code_sides(scores, code);

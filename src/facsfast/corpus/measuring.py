@@ -40,8 +40,8 @@ class Describer(Protocol):
     width: int
     dtype: type[np.generic]
 
-    def start(self) -> Describe:
-        """For the frames of one source, in order."""
+    def start(self, one_person: bool = False) -> Describe:
+        """For the frames of one source, in order. `one_person` is as for `Pipeline`."""
 
 
 @dataclass(frozen=True)
@@ -114,6 +114,7 @@ def _described(
     """Landmarks come as in `analyze` and `analyze_image`, so that training sees what they will."""
     supplied = read_landmarks(source.landmarks) if source.landmarks else None
     describe, tracker = describer.start(), None if source.is_still else FaceTracker(1)
+    take, people_before, people = None, 0, 0
     for index, (picture, time, intact) in enumerate(source.frames()):
         if stop.is_set():
             raise CancelledError
@@ -124,11 +125,14 @@ def _described(
             faces = landmark_finder().find(picture)
             candidates = [from_mesh(face.points, describer.points) for face in faces]
         else:
-            mesh = tracker.main_face(picture, time) if intact else None
-            candidates = [] if mesh is None else [from_mesh(mesh, describer.points)]
+            followed = tracker.follow(picture, time) if intact else []
+            candidates = [from_mesh(face.points, describer.points) for face in followed]
+            if followed and followed[0].take != take:
+                describe, take, people_before = describer.start(True), followed[0].take, people
         results = (describe(picture, points, time) for points in candidates or [None])
         vector, person = next(filter(None, results), (None, 0))
-        yield time, person, None if vector is None else vector.astype(describer.dtype)
+        people = max(people, people_before + person + 1)
+        yield time, people - 1, None if vector is None else vector.astype(describer.dtype)
 
 
 def _rows_with_faces(

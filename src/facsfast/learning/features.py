@@ -38,8 +38,8 @@ class ModelFeatures:
         self._other = (window * layout.signs * (1 - _ASYMMETRY) / 2).astype(np.float32)
         self._blank = blank_model(self.arrays, self.width, ["blank"])
 
-    def start(self) -> Describe:
-        pipeline = Pipeline(self._blank)
+    def start(self, one_person: bool = False) -> Describe:
+        pipeline = Pipeline(self._blank, one_person=one_person)
 
         def describe(
             picture: Picture, points: Points | None, time: float

@@ -111,7 +111,7 @@ class Coder:
             scores = self._levels(margins.frames) - (self._rests if neutral is None else neutral)
             return Codes(scores, np.zeros_like(scores), (scores >= 1).astype(float))
         measured = margins.take.measured
-        pipeline = Pipeline(self._model, look_ahead=True, neutral_levels=neutral)
+        pipeline = Pipeline(self._model, look_ahead=True, neutral_levels=neutral, one_person=True)
         cuts = np.flatnonzero(np.diff(np.maximum.accumulate(measured.people.clip(0)))) + 1
         runs: list[Coded] = []
         for frames in np.split(np.arange(len(measured)), cuts):

@@ -109,7 +109,7 @@ class AlignedFaces:
         layout = list(range(MESH)) if points == MESH else LAYOUTS[points].mesh_points
         self._corners = [layout.index(i if i in layout else _UPPER_LIP) for i in _MESH_CORNERS]
 
-    def start(self) -> Describe:
+    def start(self, one_person: bool = False) -> Describe:
         extractor = FeatureExtractor(self._arrays)
 
         def describe(

@@ -85,7 +85,7 @@ _UNITS = {
     **dict.fromkeys(["AU01", "AU02"], Unit(BROWS, penalty=1e-3)),
     "AU04": Unit(BROWS, spared=0.97, extra_rest=-0.2),
     "AU05": _HELD_EYES,
-    "AU07": replace(_HELD_EYES, penalty=3e-3, spared=0.975),
+    "AU07": replace(_HELD_EYES, penalty=3e-3, clearance=0.15, spared=0.975),
     "AU06": replace(_HELD_EYES, extra_rest=0.1, rest_quantile=0.2),
     "AU09": Unit(NOSE, clearance=0.25, least_threshold=0.45),
     **dict.fromkeys(["AU14", "AU18", "AU20", "AU23", "AU24"], _HELD_MOUTH),

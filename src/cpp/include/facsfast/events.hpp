@@ -17,6 +17,7 @@ namespace facsfast {
 
 constexpr double threshold_score = 1;
 constexpr double release_score = 0.7;  // below the threshold, so that noise does not split an event
+constexpr double deepest_dip = 0.3;    // that an event survives, if it is soon over
 
 // The resting level is a quantile of the levels in a window of time, held within the range that
 // resting faces span. The bound is what keeps an expression held throughout from vanishing.
@@ -146,7 +147,7 @@ class UnitCoder {
   static constexpr std::size_t most_later_samples = 64;
   static constexpr double smoothing_seconds = 0.3;  // how far the HMM sees ahead
 
-  // How far ahead code() can use. Below release_score it uses no future at all.
+  // How far ahead code() can use. Below deepest_dip it uses no future at all.
   double horizon() const;
 
   // An event that has just ended is added to `ended`.
@@ -174,7 +175,7 @@ class UnitCoder {
   HmmFilter filter_;
   std::optional<Motion> motion_;
   std::optional<Event> event_;
-  double peak_score_ = 0;
+  double peak_score_ = 0, last_at_threshold_ = 0;
   std::optional<double> at_threshold_since_;
   bool too_long_ = false, from_lone_frame_ = false;
   unsigned active_sides_ = 0, joined_sides_ = 0, seen_sides_ = 0;  // bits as in Side
