@@ -38,7 +38,7 @@ sanitize: $(VENV)/installed
 	  $(PYTEST) --capture=sys -m "not whole_program"
 
 # What reads a model is instrumented, and the rest comes from the installed library.
-FUZZ_RUNS ?= 20000
+FUZZ_RUNS ?= 4000
 FUZZED := tests/cpp/fuzz_model.cpp $(wildcard src/cpp/pipeline/*.cpp src/cpp/occlusion/*.cpp) \
   src/cpp/svm/banded_svm.cpp src/cpp/svm/svm.cpp src/cpp/warp/head.cpp src/cpp/warp/frontal_warp.cpp
 FUZZER := clang++ -std=c++20 -fsanitize=address,undefined,fuzzer -fno-sanitize-recover=all

@@ -12,7 +12,7 @@ from facsfast.training.features import feature_settings
 shipped, rng, folder = Model.shipped(8), np.random.default_rng(0), Path(sys.argv[1])
 units = ("AU06", "AU12", "AU43", "AU45")
 arrays = {name: value for name, value in shipped.arrays.items() if name.startswith(units)}
-arrays |= feature_settings(shipped.head, Crop(9, 9, 5, 0.4))
+arrays |= feature_settings(shipped.head, Crop(9, 9, 5.0, 0.4))
 arrays |= {"units": " ".join(units), "gabor/wavelengths": np.array([4.0]), "gabor/orientations": 2}
 arrays |= {
     "occlusion/mean": rng.normal(size=25).astype(np.float32),
