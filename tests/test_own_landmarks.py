@@ -39,8 +39,8 @@ def test_each_layout_gives_the_events_one_frame_after_they_end(tracked, layout):
 def test_a_layout_that_is_the_models_own_changes_little(tracked):
     rgb, mesh = tracked[60]
     own, mapped = (
-        facsfast.Analyzer(layout=layout).process(rgb, 0, landmarks=from_mesh(mesh, 68))[0]
-        for layout in (None, from_mesh(POINTS, 68))
+        facsfast.Analyzer(layout=layout).process(rgb, 0, landmarks=from_mesh(mesh, 8))[0]
+        for layout in (None, from_mesh(POINTS, 8))
     )
     assert mapped.scores == pytest.approx(own.scores, abs=0.05)
 

@@ -23,6 +23,7 @@ OPTIONAL = (
     "longest_seconds",
     "still_score",
     "least_peak",
+    "rival",
 )
 
 

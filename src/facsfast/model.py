@@ -104,8 +104,8 @@ def as_model(source: ModelSource) -> Model:
 
 def model_for(landmarks: ArrayLike, layout: ArrayLike | None = None) -> Model:
     """The shipped one that suits a caller's landmarks."""
-    if layout is not None:
-        return Model.shipped(68)
+    if layout is not None:  # the larger ones lean on geometry, which interpolation smooths
+        return Model.shipped(8)
     shape = real_array(landmarks, "landmarks").shape
     if len(shape) != 2 or shape[0] not in SHIPPED_LAYOUTS:
         raise ValueError(

@@ -46,7 +46,7 @@ inline void unrolled(const Body& body) {
 }
 
 // cos(2 pi k / n), by its series, since std::cos is not a constant expression.
-consteval double cosine(std::size_t k, std::size_t n) {
+constexpr double cosine(std::size_t k, std::size_t n) {
   const std::size_t nearest = k % n < n - k % n ? k % n : n - k % n;
   const long double angle = 2 * std::numbers::pi_v<long double> * nearest / n;
   long double sum = 1;
@@ -54,10 +54,10 @@ consteval double cosine(std::size_t k, std::size_t n) {
   return static_cast<double>(sum);
 }
 
-consteval double sine(std::size_t k, std::size_t n) { return cosine(4 * k + 3 * n, 4 * n); }
+constexpr double sine(std::size_t k, std::size_t n) { return cosine(4 * k + 3 * n, 4 * n); }
 
 // The multiple of `factor` that leaves 1 when divided by n / factor, or 0 if none does.
-consteval std::size_t idempotent(std::size_t factor, std::size_t n) {
+constexpr std::size_t idempotent(std::size_t factor, std::size_t n) {
   for (std::size_t multiple = factor; multiple < n; multiple += factor) {
     if (multiple % (n / factor) == 1) return multiple;
   }
@@ -72,7 +72,8 @@ inline Complex<T> turned(const Complex<T>& z) {
   if constexpr (4 * K == N) return z.times_minus_i();
   if constexpr (8 * K == N) return (z + z.times_minus_i()) * root_half;
   if constexpr (8 * K == 3 * N) return (z.times_minus_i() - z) * root_half;
-  return z.times(static_cast<T>(cosine(K, N)), static_cast<T>(-sine(K, N)));
+  constexpr T real = static_cast<T>(cosine(K, N)), imaginary = static_cast<T>(-sine(K, N));
+  return z.times(real, imaginary);
 }
 
 // Makes the compiler compute a value here, and treat it as unknown from here on.

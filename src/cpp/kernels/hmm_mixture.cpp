@@ -55,9 +55,9 @@ Doubles exp2(Doubles x) {
 // state read other components. They stay finite, and no state takes from them.
 void add_shares(const MixtureLayout& layout, const double* shares, std::size_t frames, double least,
                 double* emissions) {
-  const auto [states, mixtures, stride, packed_stride] = layout;
-  for (std::size_t s = 0; s < states; s += lanes) {
+  for (std::size_t s = 0; s < layout.states; s += lanes) {
     simd::for_each_tile<4>(frames, [&]<std::size_t height>(std::size_t first) {
+      const auto [states, mixtures, stride, packed_stride] = layout;
       Doubles sums[height] = {};
       for (std::size_t m = 0; m < mixtures; ++m) {
         for (std::size_t t = 0; t < height; ++t) {

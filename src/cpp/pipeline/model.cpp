@@ -65,6 +65,10 @@ UnitModel stored_unit(const NamedArrays& arrays, const std::string& name, std::s
     unit.zone = static_cast<std::size_t>(stored<std::int32_t>(arrays, key.c_str(), 1)[0]);
     require(*unit.zone < zones, "a unit's zone must be a row of occlusion/zones");
   }
+  if (const std::string key = name + "/rival"; arrays.contains(key)) {
+    const std::int32_t rival = stored<std::int32_t>(arrays, key.c_str(), 1)[0];
+    unit.rival = {static_cast<std::size_t>(rival), number("rival_gain")};
+  }
   if (arrays.contains(name + "/lean_noise")) {
     const double most = number("lean_at_rest"), noise = number("lean_noise");
     require(most >= 0 && noise >= 1e-6, "a unit's lean_noise and lean_at_rest must be positive");
@@ -111,9 +115,12 @@ Model::Model(const NamedArrays& arrays)
       classifier(stored_classifier(arrays, features.size())),
       units(stored_units(arrays, features.parts() / 2)),
       levels(units.size()),
-      widest_turn(stored_number(arrays, "occlusion/widest_turn", 1)) {
+      widest_turn(stored_number(arrays, "occlusion/widest_turn", 1)),
+      frontal_turn(stored_number(arrays, "occlusion/frontal_turn", 0)) {
   for (std::size_t i = 0; i < units.size(); ++i) {
     if (std::optional<SideModel>& sides = units[i].sides) sides->output = levels++;
+    const std::optional<UnitModel::Rival>& rival = units[i].rival;
+    require(!rival || rival->unit < units.size(), "a unit's rival must be one of the units");
     if (units[i].name == "AU12") smile = i;
     if (units[i].name == "AU06") cheek_raise = i;
   }

@@ -144,6 +144,12 @@ void Pipeline::hold(const Held& frame, std::span<const float> margins) {
       if (!unit.sides) continue;
       levels[unit.sides->output] = static_cast<float>(unit.gain * margins[unit.sides->output]);
     }
+    for (std::size_t i = 0; i < units_.size(); ++i) {
+      if (const std::optional<UnitModel::Rival>& rival = model_->units[i].rival) {
+        const double excess = std::max(levels[rival->unit] - threshold_score, 0.0);
+        levels[i] -= static_cast<float>(rival->gain * excess);
+      }
+    }
     require_finite(levels, "margins");
   }
   Held& held = held_[slot(pushed_)] = frame;
@@ -192,7 +198,7 @@ std::optional<CodedFrame> Pipeline::pop() {
 Evidence Pipeline::evidence(std::int64_t frame) const {
   const Held& held = held_[slot(frame)];
   return {std::span(levels_).subspan(slot(frame) * model_->levels, model_->levels), held.hidden,
-          held.calm, held.turn};
+          held.calm, std::max(held.turn - model_->frontal_turn, 0.0)};
 }
 
 UnitCode Pipeline::code_unit(std::size_t index) {

@@ -20,6 +20,8 @@ _NOT_BORROWED = (
     "longest_seconds",
     "still_score",
     "least_peak",
+    "rival",
+    "rival_gain",
 )
 
 

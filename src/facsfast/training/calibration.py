@@ -12,7 +12,7 @@ from facsfast.training.examples import FRONTAL, Examples
 from facsfast.training.features import Floats
 from facsfast.training.units import UNITS, ZONES, Unit
 
-_TURNED = np.sin(np.radians(35)) ** 2
+_BARELY_TURNED, _TURNED = np.sin(np.radians([10, 35])) ** 2
 # The shares of turned faces at rest that show no action, and of bare ones that show no cover.
 _SPARED_TURNED, _SPARED_BARE = 0.998, 0.997
 _LEAST_TURN_DOUBT = 1
@@ -62,6 +62,7 @@ def calibrate(varied: HeldOut, originals: HeldOut) -> dict[str, Any]:
         for index, (name, unit) in enumerate(UNITS.items())
         for field, value in _numbers(index, name, unit, varied, originals).items()
     }
+    arrays["occlusion/frontal_turn"] = _BARELY_TURNED
     # Without the motion, only shut eyes suggest a blink: lower ones are a squint or a glance down.
     return arrays | {"AU45/still_score": arrays["AU45/gain"] / arrays["AU43/gain"]}
 
@@ -91,7 +92,7 @@ def _numbers(
     slope = 1 / full_score if unit.ends_at_limit else 0.0
     default = max(_RESTING_SPREAD * spread - 1, 0)
     turned = resting & (varied.turns > FRONTAL) & (varied.turns < _TURNED)
-    doubts = (gain * varied.rises[turned, index] - 1) / varied.turns[turned]
+    doubts = (gain * varied.rises[turned, index] - 1) / (varied.turns[turned] - _BARELY_TURNED)
     numbers = {
         "gain": gain,
         "offset": -gain * rests.mean(),

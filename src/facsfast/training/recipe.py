@@ -18,7 +18,7 @@ from facsfast.training.examples import Examples, measure, occlusion_settings
 from facsfast.training.features import FeatureMap, feature_settings
 from facsfast.training.material import Material
 from facsfast.training.shots import Shot
-from facsfast.training.units import UNITS
+from facsfast.training.units import RIVALS, UNITS
 
 _FOLDS = 3
 _ON_THEIR_OWN_CLOCK = ("AU45",)  # the other units share an HMM, since each has few events
@@ -98,4 +98,4 @@ def assemble(fitted: Fitted) -> Model:
         )
         for name in names:
             arrays |= hmm_arrays(name, hmm, 1 / FRAME_RATE)
-    return Model(arrays)
+    return Model(arrays | RIVALS)

@@ -85,7 +85,7 @@ _UNITS = {
     **dict.fromkeys(["AU01", "AU02"], Unit(BROWS, penalty=1e-3)),
     "AU04": Unit(BROWS, spared=0.97, extra_rest=-0.2),
     "AU05": _HELD_EYES,
-    "AU07": replace(_HELD_EYES, penalty=3e-3, clearance=0.15, spared=0.975),
+    "AU07": replace(_HELD_EYES, penalty=3e-3, spared=0.975),
     "AU06": replace(_HELD_EYES, extra_rest=0.1, rest_quantile=0.2),
     "AU09": Unit(NOSE, clearance=0.25, least_threshold=0.45),
     **dict.fromkeys(["AU14", "AU18", "AU20", "AU23", "AU24"], _HELD_MOUTH),
@@ -95,7 +95,7 @@ _UNITS = {
     # Some of the turned faces that are taken to be at rest do smile.
     "AU12": replace(_COMMON, band=Band(MOUTH.band.box, 3), shortest_seconds=0.4, most_turn_doubt=1),
     # Real lips often part only just. So do closed ones seem to, as the light changes.
-    "AU25": replace(_OPEN_MOUTH, penalty=1e-3, spared=0.97, least_threshold=0.1, least_peak=2),
+    "AU25": replace(_OPEN_MOUTH, penalty=1e-3, spared=0.95, least_threshold=0.08, least_peak=2.5),
     "AU26": replace(_OPEN_MOUTH, least_threshold=0.6),
     "AU43": replace(
         _CLOSURE, least_threshold=0.75, shortest_seconds=_LONGEST_BLINK, wait_seconds=_LONGEST_BLINK
@@ -110,3 +110,5 @@ _UNITS = {
     ),
 }
 UNITS = {name: _UNITS[name] for name in ACTIONS}
+# To a linear detector, lids that are merely shut look tight.
+RIVALS = {"AU07/rival": ACTIONS.index("AU43"), "AU07/rival_gain": 0.6}

@@ -62,6 +62,12 @@ struct UnitModel {
     double gain, noise;
   };
   std::optional<Unevenness> unevenness;
+  // A unit that resembles this one. Its level above the threshold, times the gain, is taken off.
+  struct Rival {
+    std::size_t unit;
+    double gain;
+  };
+  std::optional<Rival> rival{};
 
   bool is_brief() const { return std::isfinite(longest_seconds); }
 

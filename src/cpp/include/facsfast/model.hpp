@@ -30,6 +30,7 @@ struct Model {
   std::vector<UnitModel> units;
   std::size_t levels;                             // units and leans
   double widest_turn;                             // as a squared sine; beyond it, no unit is scored
+  double frontal_turn;                            // likewise; up to it, no threshold is raised
   std::optional<std::size_t> smile, cheek_raise;  // AU12 and AU06, among the units
 };
 

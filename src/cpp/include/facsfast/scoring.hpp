@@ -14,7 +14,7 @@ struct Evidence {
   std::span<const float> levels;  // each unit's, then the leans
   Parts hidden;
   std::span<const float> calm;  // for each zone, the least calmness() of its units
-  double turn;                  // the squared sine of the head's angle from the line of sight
+  double turn;                  // of the head from the line of sight, beyond Model::frontal_turn
 };
 
 // The model must outlive it.
