@@ -39,9 +39,8 @@ def code_video(
 ) -> Iterator[Coded]:
     """`analyze` as a stream of runs of frames, in constant memory.
 
-    `neutral_levels` are by `face_id`, or under None for any.
-    Frames outside `span`, in seconds, are left out and not
-    numbered; faces have the same `face_id` as without it.
+    `neutral_levels` are by `face_id`, or under None for any. Frames outside `span`, in seconds, are
+    left out and not numbered; faces have the same `face_id` as without it.
     """
     from facsfast.parallel import ahead, overlapped
     from facsfast.video.decoding import Video
