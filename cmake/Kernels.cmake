@@ -11,8 +11,11 @@ function(facsfast_add_kernels instruction_set)
   # Optimised in every build type: an inline function left out of line is shared between sets.
   target_compile_options(${name} PRIVATE -O3 -ffp-contract=fast ${ARGN})
   if(FACSFAST_SANITIZE)
+    target_compile_options(${name} PRIVATE -O1)
+  endif()
+  if(FACSFAST_SANITIZE MATCHES "address|undefined")
     # These checks would keep every vector in memory, and take minutes a file to compile.
-    target_compile_options(${name} PRIVATE -O1 -fno-sanitize-address-use-after-scope
+    target_compile_options(${name} PRIVATE -fno-sanitize-address-use-after-scope
                            -fno-sanitize=null,object-size,alignment,pointer-overflow,vptr)
   endif()
   target_precompile_headers(${name} PRIVATE src/cpp/kernels/simd.hpp)
