@@ -81,7 +81,7 @@ class RigidLandmarks:
         self.head, self.points = head_in_layout(Model.shipped().head, points), points
         self.settings, self.width = b"rigid" + self.head.rigid.tobytes(), 2 * len(self.head.rigid)
 
-    def start(self) -> Describe:
+    def start(self, one_person: bool = False) -> Describe:
         def describe(_: Picture, points: Points | None, __: float) -> tuple[Points, int] | None:
             usable = points is not None and np.isfinite(points).all() and np.ptp(points, 0).all()
             return (points[self.head.rigid], 0) if usable and points is not None else None
