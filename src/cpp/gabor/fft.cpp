@@ -10,7 +10,7 @@
 namespace facsfast::gabor {
 namespace {
 
-constexpr std::size_t lanes = padded<float>(1);
+constexpr std::size_t fft_lanes = padded<float>(1);
 
 // A way to cover one axis with transforms of one length. A cosine transform mirrors its signal, so
 // a tile needs no margin where its transform ends with the image.
@@ -64,8 +64,8 @@ Cover cheapest_cover(std::size_t pixels, std::size_t stride, std::size_t radius,
 struct Covers {
   Covers(const Layout& layout, const Filters& filters)
       : rows(cheapest_cover(layout.rows, layout.stride, filters.vertical_radius(), 1)),
-        columns(cheapest_cover(layout.columns, layout.stride, filters.horizontal_radius(), lanes)) {
-  }
+        columns(cheapest_cover(layout.columns, layout.stride, filters.horizontal_radius(),
+                               fft_lanes)) {}
 
   Cover rows, columns;
 };
@@ -208,11 +208,11 @@ double fft_cost(const Layout& layout, const Filters& filters) {
   constexpr double per_output = 1.5, per_waiting = 2;  // for a vector, as fitted on AVX-512
   const Covers covers(layout, filters);
   const std::size_t count = layout.orientations, planes = divide_up(count, 2) + 1;
-  const std::size_t kept = divide_up(layout.output_columns, lanes);
+  const std::size_t kept = divide_up(layout.output_columns, fft_lanes);
   const auto strips = [](const Cover& cover) {
-    return cover.tiling.count() * divide_up(cover.length(), lanes);
+    return cover.tiling.count() * divide_up(cover.length(), fft_lanes);
   };
-  const std::size_t transposed = kept * strips(covers.rows) * lanes * (2 * planes - 1);
+  const std::size_t transposed = kept * strips(covers.rows) * fft_lanes * (2 * planes - 1);
   const std::size_t outputs = kept * layout.output_rows * count;
   // The forward transforms and the envelope's are real, and take two strips at once.
   return covers.columns.cost() * static_cast<double>(strips(covers.rows) * planes) +

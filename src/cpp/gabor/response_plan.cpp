@@ -15,14 +15,14 @@ constexpr double per_staged = 3, per_transposed = 2;
 constexpr double fft_setup = 2'000;
 
 // Overlap-save along one axis.
-struct Cover {
+struct Coverage {
   Tiling tiling;
   const Factorisation* factors;
 };
 
 // The lengths worth trying.
-std::vector<Cover> covers(std::size_t outputs, std::size_t radius) {
-  std::vector<Cover> found;
+std::vector<Coverage> covers(std::size_t outputs, std::size_t radius) {
+  std::vector<Coverage> found;
   for (const Factorisation& factors : factorisations()) {
     if (factors.length > std::max<std::size_t>(512, 10 * radius)) break;
     if (factors.length % peak_block != 0 || factors.length <= 2 * radius) continue;
@@ -32,7 +32,7 @@ std::vector<Cover> covers(std::size_t outputs, std::size_t radius) {
   return found;
 }
 
-double fft_cost(const Cover& rows, const Cover& columns, bool separable, std::size_t lanes) {
+double fft_cost(const Coverage& rows, const Coverage& columns, bool separable, std::size_t lanes) {
   const auto strips = [&](std::size_t size) { return static_cast<double>(divide_up(size, lanes)); };
   const std::size_t height = rows.factors->length, width = columns.factors->length;
   const double vectors = static_cast<double>(height) * strips(width);
@@ -68,9 +68,9 @@ ResponsePlan::ResponsePlan(const GaborImage& image, const SingleKernel& kernel, 
 
   if (method == ResponseMethod::fft) nanoseconds = std::numeric_limits<double>::infinity();
   if (method == ResponseMethod::direct || nanoseconds < 2 * fft_setup) return;
-  const std::vector<Cover> column_covers = covers(image.columns, wide);
-  for (const Cover& row_cover : covers(image.rows, tall)) {
-    for (const Cover& column_cover : column_covers) {
+  const std::vector<Coverage> column_covers = covers(image.columns, wide);
+  for (const Coverage& row_cover : covers(image.rows, tall)) {
+    for (const Coverage& column_cover : column_covers) {
       const double cost = fft_cost(row_cover, column_cover, kernel.separable(), lanes);
       if (cost >= nanoseconds) continue;
       nanoseconds = cost;

@@ -8,7 +8,7 @@
 namespace facsfast::gabor {
 namespace {
 
-constexpr std::size_t lanes = padded<float>(1);
+constexpr std::size_t pass_lanes = padded<float>(1);
 
 // The lines under the kernels of a range of outputs.
 Lines lines_under(Range outputs, std::size_t stride, std::size_t radius) {
@@ -26,8 +26,8 @@ struct Tilings {
     rows = Tiling::even(layout.output_rows, divide_up(tallest, layout.stride), 4);
     const std::size_t lines = lines_under(rows[0], layout.stride, vertical_radius).count;
     const std::size_t vectors =
-        std::clamp<std::size_t>(plane_cells / std::max<std::size_t>(lines, 1) / lanes, 1, 16);
-    columns = Tiling::even(layout.output_columns, vectors * lanes, lanes);
+        std::clamp<std::size_t>(plane_cells / std::max<std::size_t>(lines, 1) / pass_lanes, 1, 16);
+    columns = Tiling::even(layout.output_columns, vectors * pass_lanes, pass_lanes);
   }
 
   Tiling rows{}, columns{};
@@ -136,7 +136,7 @@ double separable_cost(const Layout& layout, const Filters& filters) {
   const std::size_t taps =
       (filters.horizontal_radius() + 1) * lines * (1 + 2 * divide_up(count, 2)) +
       (radius + 1) * layout.output_rows * (1 + 2 * count);
-  return static_cast<double>(divide_up(layout.output_columns, lanes)) *
+  return static_cast<double>(divide_up(layout.output_columns, pass_lanes)) *
          (per_tap * static_cast<double>(taps) +
           per_output * static_cast<double>(layout.output_rows * count));
 }

@@ -96,11 +96,11 @@ std::vector<std::uint16_t> sources_of(const Rows& plain, std::size_t states) {
   constexpr std::size_t size = HmmChain::group;
   const std::size_t stride = plain.start.size();
   std::vector<std::uint16_t> sources(stride / size * (states + 1));
-  for (std::size_t group = 0; group < stride / size; ++group) {
-    std::uint16_t* list = &sources[group * (states + 1)];
+  for (std::size_t block = 0; block < stride / size; ++block) {
+    std::uint16_t* list = &sources[block * (states + 1)];
     for (std::size_t i = 0; i < states; ++i) {
-      const double* moves = &plain.transitions[i * stride + group * size];
-      if (i / size == group || *std::max_element(moves, moves + size) > 0) {
+      const double* moves = &plain.transitions[i * stride + block * size];
+      if (i / size == block || *std::max_element(moves, moves + size) > 0) {
         list[++list[0]] = static_cast<std::uint16_t>(i);
       }
     }

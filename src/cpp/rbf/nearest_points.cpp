@@ -15,7 +15,7 @@ namespace facsfast {
 namespace {
 
 constexpr std::size_t leaf_size = 32;
-constexpr double infinity = std::numeric_limits<double>::infinity();
+constexpr double unbounded = std::numeric_limits<double>::infinity();
 
 }  // namespace
 
@@ -44,7 +44,7 @@ void NearestPoints::split(std::size_t index, std::span<const double> points) {
   std::size_t longest = 0;
   double length = 0, middle = 0;
   for (std::size_t axis = 0; axis < dimensions_; ++axis) {
-    double low = infinity, high = -infinity;
+    double low = unbounded, high = -unbounded;
     for (std::size_t i = node.begin; i < node.end; ++i) {
       low = std::min(low, along(rows_[i], axis));
       high = std::max(high, along(rows_[i], axis));
@@ -76,7 +76,7 @@ class NearestPoints::Search {
 
   bool run(const double* query, std::span<std::int64_t> out) {
     query_ = query;
-    bound_ = infinity;
+    bound_ = unbounded;
     found_ = settled_ = 0;
     pending_.assign(1, {0, 0.0});
     while (!pending_.empty()) {
@@ -85,7 +85,7 @@ class NearestPoints::Search {
       if (distance <= bound_) descend(index);
     }
     if (found_ > settled_) tighten();
-    const bool clear = found_ == k_ && bound_ < infinity;
+    const bool clear = found_ == k_ && bound_ < unbounded;
     for (std::size_t i = 0; i < k_; ++i) out[i] = clear ? rows_[i] : tied;
     return clear;
   }

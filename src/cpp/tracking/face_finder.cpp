@@ -8,7 +8,7 @@
 namespace facsfast {
 namespace {
 
-constexpr std::size_t side = 128, wide_map = 32, narrow_map = MapMoments::side;
+constexpr std::size_t view_side = 128, wide_map = 32, narrow_map = MapMoments::side;
 constexpr double below_eyes = 0.6;  // the view's middle, in eye distances
 // From a response to a log likelihood. The filter takes 1, since its rigid head fits no face
 // exactly.
@@ -32,9 +32,9 @@ FaceFinder::FaceFinder(const TrackerModel& model)
     : model_(&model),
       fit_(model.faces, model.detected),
       filter_(detected_points(model), distant, {.diffusion = 0.01}),
-      resampler_(side * side),
-      codes_(side, side),
-      picture_(side * side),
+      resampler_(view_side * view_side),
+      codes_(view_side, view_side),
+      picture_(view_side * view_side),
       maps_(fit_.size() * wide_map * wide_map),
       places_(fit_.size()),
       evidence_(fit_.size()),
@@ -43,13 +43,13 @@ FaceFinder::FaceFinder(const TrackerModel& model)
 // Each point's map is centred on where the pose puts it.
 ShapeView FaceFinder::respond(const ImageView& image, const ShapePose& pose, std::size_t map_side) {
   const double eyes = model_->eye_distance;
-  const ShapeView view(pose, {0, below_eyes * eyes, 0}, detector_eye_distance / eyes, side);
-  resampler_.affine(image, view.to_image(), side, picture_);
+  const ShapeView view(pose, {0, below_eyes * eyes, 0}, detector_eye_distance / eyes, view_side);
+  resampler_.affine(image, view.to_image(), view_side, picture_);
   codes_.encode(picture_);
   fit_.place(view.from_image(pose));
   const auto corner = [&](double centre) {
     const double wanted = std::round(centre - static_cast<double>(map_side - 1) / 2);
-    return std::clamp(wanted, 0.0, static_cast<double>(side - map_side));
+    return std::clamp(wanted, 0.0, static_cast<double>(view_side - map_side));
   };
   for (std::size_t i = 0, area = map_side * map_side; i < fit_.size(); ++i) {
     const double left = corner(fit_.position(i)[0]), top = corner(fit_.position(i)[1]);

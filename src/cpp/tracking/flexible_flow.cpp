@@ -10,8 +10,8 @@
 namespace facsfast {
 namespace {
 
-constexpr std::size_t side = 88;  // of the picture that is compared
-constexpr double reach = 37;      // pixels from its middle to the farthest anchor
+constexpr std::size_t flow_side = 88;  // of the picture that is compared
+constexpr double anchor_reach = 37;    // pixels from its middle to the farthest anchor
 constexpr int most_rounds = 4;
 constexpr double settled = 0.15;  // pixels; a round that moves no anchor further is the last
 constexpr double stiffness = 6;   // the precision of the prior that holds the weights to 0
@@ -43,8 +43,8 @@ class FlexibleFlow::Track {
         flexible_end_(rigid_end_ + anchors.flexible.size()),
         anchors_(fit_.size()),
         evidence_(fit_.size()),
-        resampler_(side * side),
-        picture_(side * side),
+        resampler_(flow_side * flow_side),
+        picture_(flow_side * flow_side),
         landmarks_(2 * shape.size()),
         uncorrected_(landmarks_.size()) {
     Vec3 low = generic(anchor(0)), high = low;
@@ -53,7 +53,7 @@ class FlexibleFlow::Track {
       high[i % 3] = std::max(high[i % 3], generic(anchor(i / 3))[i % 3]);
     }
     centre_ = 0.5 * (low + high);
-    pixels_per_unit_ = 2 * reach / std::max(high[0] - low[0], high[1] - low[1]);
+    pixels_per_unit_ = 2 * anchor_reach / std::max(high[0] - low[0], high[1] - low[1]);
     require(std::isfinite(pixels_per_unit_), "the anchors must not all lie in one place");
   }
 
@@ -171,15 +171,15 @@ class FlexibleFlow::Track {
   }
 
   ShapeView look(const ImageView& image) {
-    const ShapeView view(pose_, centre_, pixels_per_unit_, side);
-    resampler_.affine(image, view.to_image(), side, picture_);
+    const ShapeView view(pose_, centre_, pixels_per_unit_, flow_side);
+    resampler_.affine(image, view.to_image(), flow_side, picture_);
     return view;
   }
 
   void cut(std::size_t index) {
     const auto [x, y] = anchors_[index].origin = fit_.position(index);
-    active<FlowKernels>().cut(picture_.data(), side, static_cast<float>(x), static_cast<float>(y),
-                              anchors_[index].window);
+    active<FlowKernels>().cut(picture_.data(), flow_side, static_cast<float>(x),
+                              static_cast<float>(y), anchors_[index].window);
   }
 
   // At the anchors' present places. Returns the farthest that one has moved since the last time.
@@ -192,7 +192,7 @@ class FlexibleFlow::Track {
       farthest = std::max(farthest, dot(move, move));
       const auto [x, y] = fit_.position(i) - anchors_[i].origin;
       const FlowMismatch found =
-          kernel(picture_.data(), side, window, static_cast<float>(x), static_cast<float>(y));
+          kernel(picture_.data(), flow_side, window, static_cast<float>(x), static_cast<float>(y));
       const double variance = window.variance + least_contrast * contrast_;
       anchors_[i].mismatch = found.squares / variance;
       const auto weight =
