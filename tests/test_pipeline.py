@@ -24,6 +24,7 @@ OPTIONAL = (
     "still_score",
     "least_peak",
     "rival",
+    "frontal_turn",
 )
 
 
@@ -177,6 +178,8 @@ def test_banded_weights_give_the_margins_of_dense_ones(instruction_set, landmark
     model = facsfast.Model({**MODEL.arrays, **banded_svm_arrays(weights, intercepts)})
     gain, offset = ([MODEL.arrays[f"{u}/{k}"] for u in MODEL.units] for k in ("gain", "offset"))
     expected = (weights @ features + intercepts)[:20] * gain + offset
+    shut = expected[MODEL.units.index("AU43")]
+    expected[MODEL.units.index("AU07")] -= MODEL.arrays["AU07/rival_gain"] * max(shut - 1, 0)
     np.testing.assert_allclose(run(landmarks, model).levels[0, :20], expected, atol=1e-4)
 
 
