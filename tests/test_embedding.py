@@ -82,7 +82,7 @@ def test_the_c_example_by_cmake_and_by_pkg_config(y4m, tmp_path):
 
 def test_the_cpp_example_with_dlibs_landmarks(y4m, tmp_path):
     if not PREDICTOR.exists():
-        go_without("needs Debian's libdlib-dev, libdlib-data and liblapack-dev")
+        go_without("needs Debian's libdlib-dev, libdlib-data, liblapack-dev and libjpeg-dev")
     assert_smile_and_blink(
         output_of(built_by_cmake("cpp", tmp_path) / "dlib_events", PREDICTOR, input=y4m)
     )
