@@ -22,8 +22,10 @@ tool = [Path(sys.executable).with_name("clang-tidy"), "--quiet", "--config-file=
 
 with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as pool:
     for index, entry in enumerate(chosen):
-        # Clang can read neither GCC's omp.h nor its precompiled headers.
-        entry["command"] = re.sub(r"-fopenmp|-include \S*cmake_pch.hxx", "", entry["command"])
+        # Clang knows neither GCC's omp.h and precompiled headers, nor that warning.
+        entry["command"] = re.sub(
+            r"-fopenmp|-Wno-subobject-linkage|-include \S*cmake_pch.hxx", "", entry["command"]
+        )
         if "unity_" in entry["file"]:  # the analyser enters a batch's sources only by this name
             copy = shutil.copy(entry["file"], f"{folder}/UnifiedSource{index}.cpp")
             entry.update(command=entry["command"].replace(entry["file"], copy), file=copy)

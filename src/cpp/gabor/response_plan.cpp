@@ -10,7 +10,7 @@ namespace facsfast::gabor {
 namespace {
 
 // Nanoseconds for a vector, as fitted on AVX-512.
-constexpr double per_dense_tap = 0.8, per_separable_tap = 0.7, per_output = 1.5;
+constexpr double per_dense_tap = 0.8, per_separable_tap = 0.7, per_response = 1.5;
 constexpr double per_staged = 3, per_transposed = 2;
 constexpr double fft_setup = 2'000;
 
@@ -64,7 +64,7 @@ ResponsePlan::ResponsePlan(const GaborImage& image, const SingleKernel& kernel, 
           ? per_separable_tap * (across_taps * lines + down_taps * outputs)
           : per_dense_tap * static_cast<double>(2 * tall * wide + tall + wide + 1) * outputs;
   nanoseconds = static_cast<double>(divide_up(image.columns, lanes)) *
-                (filtering + per_staged * lines + per_output * outputs);
+                (filtering + per_staged * lines + per_response * outputs);
 
   if (method == ResponseMethod::fft) nanoseconds = std::numeric_limits<double>::infinity();
   if (method == ResponseMethod::direct || nanoseconds < 2 * fft_setup) return;

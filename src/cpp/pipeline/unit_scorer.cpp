@@ -61,10 +61,10 @@ SideScores UnitScorer::scores(const Evidence& frame) const {
     return static_cast<float>(own / scale / (own > 0 ? 1 + unit_->turn_doubt * frame.turn : 1));
   };
   if (!unit_->sides) return {score(rise), score(rise)};
-  constexpr float unknown = std::numeric_limits<float>::quiet_NaN();
+  constexpr float unseen = std::numeric_limits<float>::quiet_NaN();
   double lean = frame.levels[unit_->sides->output] - resting_lean_.value();
-  if (hidden_sides(frame) == 1) return {unknown, score(rise + lean)};
-  if (hidden_sides(frame) == 2) return {score(rise - lean), unknown};
+  if (hidden_sides(frame) == 1) return {unseen, score(rise + lean)};
+  if (hidden_sides(frame) == 2) return {score(rise - lean), unseen};
   const double noise = unit_->sides->noise * (1 + unit_->turn_doubt * frame.turn);
   lean *= lean * lean / (lean * lean + noise * noise);
   return {score(rise - lean), score(rise + lean)};

@@ -10,7 +10,8 @@
 namespace facsfast {
 namespace {
 
-constexpr double stiffness = 1e-3;  // depth follows the views once they differ by a few degrees
+constexpr double slight_stiffness =
+    1e-3;  // depth follows the views once they differ by a few degrees
 constexpr int most_rounds = 300;
 constexpr double settled = 1e-5;  // of the eye distance
 
@@ -66,7 +67,7 @@ void fit_head(const Head& head, std::span<const double> views, const Camera& cam
           "views contains infinity; NaN marks a missing point");
   require_size(out.size(), head.points().size(), "out");
 
-  ShapeFitter fitter(generic, stiffness);
+  ShapeFitter fitter(generic, slight_stiffness);
   std::vector<double> shape(generic.begin(), generic.end()), next(shape.size());
   for (int round = 0; round < most_rounds; ++round) {
     fitter.reset();
