@@ -60,14 +60,16 @@ JetDetector::JetDetector(const NamedArrays& arrays) {
 NamedArrays JetDetector::train(const MarkedPictures& marked, std::span<const double> wavelengths) {
   const std::size_t count = marked.checked_count(), area = marked.rows * marked.columns;
   const GaborBank bank = bank_for(marked.rows, marked.columns, wavelengths);
-  const std::size_t length = bank.output_size() / area;
+  const std::size_t length = orientations * wavelengths.size();
   std::vector<float> amplitudes(bank.output_size()), jet(length), values;
   std::vector<std::vector<float>> jets(marked.features);
+  std::vector<std::size_t> marks(marked.features);
   for (std::size_t picture = 0; picture < count; ++picture) {
     bank.energy(marked.pixels.subspan(picture * area, area), amplitudes);
     for (std::size_t feature = 0; feature < marked.features; ++feature) {
       const double* mark = &marked.marks[2 * (picture * marked.features + feature)];
       if (std::isnan(mark[0])) continue;
+      ++marks[feature];
       const auto nearest = [](double at) { return static_cast<std::size_t>(std::lround(at)); };
       const std::size_t pixel = nearest(mark[1]) * marked.columns + nearest(mark[0]);
       for (std::size_t k = 0; k < length; ++k) jet[k] = amplitudes[k * area + pixel];
@@ -76,13 +78,15 @@ NamedArrays JetDetector::train(const MarkedPictures& marked, std::span<const dou
     }
   }
   std::vector<std::int32_t> ends;
+  std::size_t total = 0;
   for (const std::vector<float>& own : jets) {
     values.insert(values.end(), own.begin(), own.end());
-    ends.push_back(static_cast<std::int32_t>(values.size() / length));
+    total += marks[ends.size()];
+    ends.push_back(static_cast<std::int32_t>(total));
   }
   NamedArrays arrays;
   arrays.set("jets/wavelengths", wavelengths);
-  arrays.set<float>("jets/values", values, {values.size() / length, length});
+  arrays.set<float>("jets/values", values, {total, length});
   arrays.set<std::int32_t>("jets/ends", ends);
   return arrays;
 }
