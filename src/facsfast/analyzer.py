@@ -57,9 +57,9 @@ class Analyzer:
             model = neutral.model
         self.model, self._model_is_open = as_model(model), model is None
         self._neutral, self._camera, self._layout = neutral, camera_matrix, layout
-        levels = levels_at_rest(self.model, neutral, camera_matrix)
+        self._levels = levels_at_rest(self.model, neutral, camera_matrix)
         self._pipelines = FacePipelines(
-            self.model, False, camera_matrix, for_main_face(levels, max_faces)
+            self.model, False, camera_matrix, for_main_face(self._levels, max_faces)
         )
         self._max_faces = checked_limit(max_faces)
         self._tracker: FaceTracker | None = None
@@ -117,11 +117,11 @@ class Analyzer:
         if landmarks is None:
             self._frames_before += 1
             return None
-        if self._model_is_open:
-            self.model = model_for(landmarks, self._layout)
-        levels = levels_at_rest(self.model, self._neutral, self._camera)
+        model = model_for(landmarks, self._layout) if self._model_is_open else self.model
+        if model is not self.model:
+            self.model, self._levels = model, levels_at_rest(model, self._neutral, self._camera)
         return Pipeline(
-            self.model, camera_matrix=self._camera, neutral_levels=levels, layout=self._layout
+            self.model, camera_matrix=self._camera, neutral_levels=self._levels, layout=self._layout
         )
 
     def _find_and_code(self, rgb: ArrayLike, time: float, mask: ArrayLike | None) -> list[Face]:

@@ -47,15 +47,12 @@ class _Eyes:
         self.seconds, self._steps = 0.0, 0
         self.blinks: list[Event] = []
         self._last_frame, self._last_time = -1, math.nan
-        self._edges: set[int] = (
-            set()
-        )  # the first and last frames of each stretch in which both show
+        # The first and last frames of each stretch in which both show.
+        self._edges: set[int] = set()
 
     def see(self, frames: NDArray[np.int64], times: NDArray[np.float64]) -> None:
-        before, steps = (
-            np.r_[self._last_frame, frames[:-1]],
-            np.diff(times, prepend=self._last_time),
-        )
+        before = np.r_[self._last_frame, frames[:-1]]
+        steps = np.diff(times, prepend=self._last_time)
         gaps = frames > before + 1
         timed = ~gaps & (steps <= _LONGEST_FRAME)
         self.seconds += steps[timed].sum()

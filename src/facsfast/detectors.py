@@ -15,7 +15,7 @@ from facsfast import _core
 from facsfast._arrays import real_array
 from facsfast.image_filter import ResponseMaps
 from facsfast.model import SHIPPED_FILE, Arrays
-from facsfast.model_file import read_arrays, to_bytes, write_arrays
+from facsfast.model_file import read_as, to_bytes, write_arrays
 from facsfast.pose import checked_seed
 from facsfast.warp import Floats, remap
 
@@ -44,11 +44,7 @@ class _Detector:
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """A damaged or foreign file raises `ValueError`."""
-        arrays = read_arrays(path)
-        try:
-            return cls(arrays)
-        except ValueError as error:
-            raise ValueError(f"{path}: not a usable {cls.__name__}: {error}") from None
+        return read_as(path, cls, cls.__name__)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         write_arrays(path, self.arrays)

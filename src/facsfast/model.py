@@ -15,7 +15,7 @@ from facsfast._arrays import real_array
 from facsfast.head import Head
 from facsfast.hmm import PARAMETER_GROUPS, GaussianMixtureHMM
 from facsfast.layouts import LAYOUTS, MESH, from_mesh
-from facsfast.model_file import read_arrays, to_bytes, write_arrays
+from facsfast.model_file import read_as, to_bytes, write_arrays
 from facsfast.svm import Svm
 
 Arrays = Mapping[str, Any]
@@ -51,11 +51,7 @@ class Model:
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Model":
         """Reads a model file. A damaged or foreign one raises `ValueError`."""
-        arrays = read_arrays(path)
-        try:
-            return cls(arrays)
-        except ValueError as error:
-            raise ValueError(f"{path}: not a usable model: {error}") from None
+        return read_as(path, cls, "model")
 
     @staticmethod
     def shipped(landmarks: int = MESH) -> "Model":

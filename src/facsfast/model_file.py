@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from facsfast import _core
 from facsfast.files import atomic_file
 
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Callable, Mapping
 
     from numpy.typing import ArrayLike, NDArray
+
+Built = TypeVar("Built")
 
 
 def to_bytes(mapping: Mapping[str, ArrayLike | str]) -> bytes:
@@ -62,3 +64,12 @@ def read_arrays(path: str | os.PathLike[str]) -> dict[str, NDArray[Any] | str]:
     {'kernel': 'linear', 'weights': array([0.5, 2. ])}
     """
     return _core.read_arrays(os.fsencode(path))
+
+
+def read_as(path: str | os.PathLike[str], build: Callable[[Any], Built], kind: str) -> Built:
+    """`build` of the file's arrays. If it refuses them, the error names the file."""
+    arrays = read_arrays(path)
+    try:
+        return build(arrays)
+    except ValueError as error:
+        raise ValueError(f"{path}: not a usable {kind}: {error}") from None

@@ -21,6 +21,7 @@ Look = NDArray[np.float32]
 _SIDE = 12  # of a thumbnail
 _CELLS = np.c_[np.mgrid[:_SIDE, :_SIDE].reshape(2, -1)[::-1].T, np.ones(_SIDE * _SIDE)]
 _MOST_LOOKS, _MOST_PEOPLE = 16, 64
+_SAME_PLACE = 0.4  # of the side of a face's square
 _MOMENT = 2.0  # seconds, in which one person is most unlikely to give way to another
 # Mean differences of log colour. Of people who sit alike in one studio, 98% of pairs differ by
 # over 0.08. One person differs by up to 0.06 while talking, and by 0.5 after a wide turn.
@@ -109,13 +110,13 @@ class People:
         just_now = 0 <= time - person.time <= _MOMENT
         if person.shot != self.shot:
             # A flash or a new slide passes for a cut too, but the face carries on as it was.
-            return _AFTER_A_CUT + 2 * person.pace * (just_now and moved < 0.4)
+            return _AFTER_A_CUT + 2 * person.pace * (just_now and moved < _SAME_PLACE)
         return _UNBROKEN if unbroken else _AFTER_A_MOMENT if just_now else _AFTER_AN_ABSENCE
 
     def _see_again(
         self, person: Person, look: Look, distances: list[float], square: Square, time: float
     ) -> None:
-        same_view = person.shot == self.shot or _sides_apart(person.square, square) < 0.4
+        same_view = person.shot == self.shot or _sides_apart(person.square, square) < _SAME_PLACE
         if not (same_view and 0 <= time - person.time <= SHORT_ABSENCE):
             person.take = next(self._takes)
         person.pace += 0.25 * (distances[-1] - person.pace)
