@@ -28,7 +28,7 @@ if(FACSFAST_SANITIZE)
 endif()
 
 if(FACSFAST_PYTHON)
-  find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+  find_package(Python 3.14 REQUIRED COMPONENTS Interpreter Development.Module)
 endif()
 include(cmake/Xsimd.cmake)
 

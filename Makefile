@@ -1,4 +1,4 @@
-# `make run` and `make test` do all their own set-up. They need Python 3.11 or later, with venv
+# `make run` and `make test` do all their own set-up. They need Python 3.14, with venv
 # and its headers, and a C++20 compiler.
 
 PYTHON ?= python3
@@ -107,8 +107,9 @@ $(VENV)/peers: $(VENV)/installed
 	$(BIN)/pip install --quiet --group bench
 	touch $@
 
-# It needs NumPy 1, so it cannot share an environment.
+# It needs NumPy 1 and an older Python, so it cannot share an environment.
+PEER_PYTHON ?= python3.12
 .venv-mediapipe/installed:
-	$(PYTHON) -m venv .venv-mediapipe
+	$(PEER_PYTHON) -m venv .venv-mediapipe
 	.venv-mediapipe/bin/pip install --quiet mediapipe==0.10.21 av
 	touch $@

@@ -39,7 +39,7 @@ def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         rows.insert(1, ["-" * width for width in widths])
         for row in rows:
-            terminalreporter.line(f"| {' | '.join(map(str.ljust, row, widths))} |")
+            terminalreporter.line(f"| {' | '.join(map(str.ljust, row, widths, strict=True))} |")
 
     table(
         f"ratios to the fastest peer, on one thread with {facsfast.get_instruction_set()}",

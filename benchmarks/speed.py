@@ -17,8 +17,10 @@ from pathlib import Path
 from report import Report, data_folder
 
 import facsfast
-from facsfast.coding import code_video
-from facsfast.tables import write_tables
+from facsfast.exports.kinds import write_outputs
+from facsfast.exports.writer import Task
+from facsfast.footage import Footage
+from facsfast.settings import Settings
 from facsfast.video.decoding import Video
 
 SMALL_CLIPS = [
@@ -55,8 +57,8 @@ def decode(path: Path) -> list[tuple[int, int]]:
 
 
 def code_and_write(path: Path, folder: Path) -> None:
-    model = facsfast.Model.shipped()
-    write_tables(code_video(path, model), model, folder, "clip")
+    task = Task(Footage(path), facsfast.Model.shipped(), Settings(), folder, folder / "clip")
+    write_outputs(task, ["csv"], None, None, print)
 
 
 @contextmanager
@@ -102,16 +104,17 @@ def on_two_cores(clips: list[Path], folder: Path, report: Report) -> None:
         for count in (1, 2) * ROUNDS:
             use_cores(count)
             times[count].append(seconds_for(code_and_write, path, folder))
-            tables.add(tuple(file.read_bytes() for file in sorted(folder.glob("clip.*"))))
+            tables.add(tuple(file.read_bytes() for file in sorted(folder.glob("*.partial"))))
         assert len(tables) == 1, f"{path}: the tables depend on the number of threads"
         report.figure(f"{path.name}: two cores against one", min(times[1]) / min(times[2]), 1.6)
 
 
 def from_start_to_end(folder: Path, report: Report) -> None:
     use_cores(len(CORES))
-    call = [sys.executable, "-m", "facsfast", "analyze", data_folder() / SHORT_CLIP, "-o", folder]
-    run = partial(subprocess.run, call, check=True, capture_output=True)
-    report.figure("the command on a 3 s clip, s", min(map(seconds_for, [run] * ROUNDS)), most=1)
+    call = [sys.executable, "-m", "facsfast", "analyze", data_folder() / SHORT_CLIP, "-o"]
+    run = partial(subprocess.run, check=True, capture_output=True)
+    times = [seconds_for(run, [*call, folder / str(turn)]) for turn in range(ROUNDS)]
+    report.figure("the command on a 3 s clip, s", min(times), most=1)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from scipy.spatial.transform import Rotation
 
 import facsfast
 from facsfast.comparisons.pose_solvers import SOLVERS
-from facsfast.corpus.sources import Source
+from facsfast.footage import Footage
 from facsfast.layouts import from_mesh
 from facsfast.pages import estimate
 from facsfast.video.tracking import FaceTracker
@@ -41,7 +41,7 @@ def known_turns(clips: list[Path]) -> None:
     errors: dict[str, list[float]] = {name: [] for name in SOLVERS}
     for clip in clips:
         tracker = FaceTracker(1)
-        faces = [tracker.main_face(picture, time) for picture, time, _ in Source(clip).frames()]
+        faces = [tracker.main_face(picture, time) for picture, time, *_ in Footage(clip).frames()]
         seen = np.array([from_mesh(face, 8) for face in faces])
         truth = Rotation.from_euler("XYZ", np.load(clip / "turns.npy"))
         for name, solve in SOLVERS.items():

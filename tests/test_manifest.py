@@ -12,7 +12,7 @@ import facsfast
 from facsfast.corpus import checks, manifest, table
 from facsfast.corpus.landmark_files import read_landmarks
 from facsfast.corpus.manifest import read_manifest
-from facsfast.corpus.sources import pictures_in
+from facsfast.footage import pictures_in
 
 CLEAN = [
     ["file", "subject", "neutral", "onset", "apex", "offset", "AU01", "AU12"],

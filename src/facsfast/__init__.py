@@ -33,6 +33,9 @@ from facsfast.svm import Svm
 from facsfast.warp import Crop, FrontalWarp, align_2d, difference_image, normalize, remap
 
 if TYPE_CHECKING:
+    from facsfast.batch.run import Batch as Batch
+    from facsfast.batch.run import analyze_files as analyze_files
+    from facsfast.batch.viewing import view as view
     from facsfast.comparisons.study import study as study
     from facsfast.corpus.checks import ManifestWarning as ManifestWarning
     from facsfast.corpus.converters import convert as convert
@@ -47,15 +50,18 @@ __version__: str = _core.VERSION
 
 # Loaded on first use, since most need the video extra.
 _LAZY = {
+    "Batch": "batch.run",
     "Evaluation": "evaluation.evaluate",
     "ManifestWarning": "corpus.checks",
     "Method": "methods.method",
     "Synthesiser": "synthesis.synthesiser",
+    "analyze_files": "batch.run",
     "augment": "synthesis.augment",
     "convert": "corpus.converters",
     "evaluate": "evaluation.evaluate",
     "study": "comparisons.study",
     "train": "learning.train",
+    "view": "batch.viewing",
 }
 
 __all__ = [

@@ -26,7 +26,7 @@ def feature_variances(frames: Doubles) -> Doubles:
     """Each feature's variance, or 1 if it is constant."""
     offsets = frames - frames[0]  # exactly 0 for a constant, which x - mean need not be
     variances = np.einsum("tf,tf->f", offsets, offsets) / len(frames) - offsets.mean(axis=0) ** 2
-    return np.where(variances > 1e-110, variances, 1.0)
+    return np.asarray(np.where(variances > 1e-110, variances, 1.0))
 
 
 def parameters(
@@ -85,7 +85,7 @@ def _members(labels: Indices, label: int) -> Indices:
     return found if found.size else np.arange(len(labels))
 
 
-def _k_means(points: Doubles, count: int, rng: "np.random.Generator") -> Indices:
+def _k_means(points: Doubles, count: int, rng: np.random.Generator) -> Indices:
     """A cluster per point, by Lloyd's steps from k-means++ seeds. A cluster may be empty."""
     sample = points
     if len(points) > _MOST_CLUSTERED:

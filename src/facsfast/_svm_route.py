@@ -8,7 +8,7 @@ that it needs.
 """
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,13 +16,12 @@ from numpy.typing import NDArray
 from facsfast import _core
 
 Floats = NDArray[np.floating[Any]]
-Solved = TypeVar("Solved")
 
 _SMALLEST_TRIAL = 24  # samples
 PRECOMPUTED = _core.KernelFunction("precomputed", 0, 0, 0, False)
 
 
-def solve(
+def solve[Solved](
     kernel: _core.KernelFunction,
     samples: Floats,
     rounds: int,
@@ -61,7 +60,7 @@ def suits_libsvm(
 def _needs_most_rows(kernel: _core.KernelFunction, samples: Floats, costs: Floats) -> bool:
     """Whether nearly all of a twelfth of the samples are support vectors, when trained alone."""
     count = np.count_nonzero(costs)
-    step = max(1, min(12, count // _SMALLEST_TRIAL))
+    step: int = max(1, min(12, count // _SMALLEST_TRIAL))
     members = np.concatenate([np.flatnonzero(side)[::step] for side in (costs > 0, costs < 0)])
     if not members.size:
         return True

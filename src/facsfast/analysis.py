@@ -1,17 +1,30 @@
 """From a video file to its frame table and event table."""
 
 import os
+from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from facsfast.blinks import BlinkTally
 from facsfast.coded import Coded
-from facsfast.coding import code_video
+from facsfast.coding import Span
+from facsfast.extras import require_extra
+from facsfast.footage import Footage
 from facsfast.model import ModelSource, as_model
-from facsfast.neutral import Neutral, for_main_face, is_span, levels_at_rest, levels_by_face
-from facsfast.tables import Columns, event_columns, frame_columns
+from facsfast.neutral import Neutral
+from facsfast.settings import Settings
+from facsfast.tables import Columns, frame_columns
+from facsfast.tally import Tally
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+    from pandas import DataFrame
+
+_TABLES = ("frames", "events", "blinks", "summary")
 
 
 @dataclass(frozen=True)
@@ -26,6 +39,26 @@ class Result:
     """The same for each side that is told apart, under names like ``AU12L``."""
     blinks: Columns
     """Column name to array, a row for each face: its blinks' rate and duration."""
+    summary: Columns
+    """Column name to array, a row for each face and unit: its events' rate, length and strength."""
+
+    def to_pandas(self, table: str = "frames") -> DataFrame:
+        """A copy of ``frames``, ``events``, ``blinks`` or ``summary``."""
+        if table not in _TABLES:
+            raise ValueError(f"table must be one of {', '.join(_TABLES)}, not {table!r}")
+        require_extra("tables", "to_pandas", "pandas")
+        from pandas import DataFrame
+
+        return DataFrame(getattr(self, table))
+
+    def plot(self, units: str | Sequence[str] | None = None, face_id: int | None = None) -> Figure:
+        """One face's intensities and events over time, and its head's angles.
+
+        By default, of the face that was seen longest, and the units in which it has events.
+        """
+        from facsfast.exports.plot import plot_face
+
+        return plot_face(self.frames, self.events, list(self.scores), units, face_id)
 
 
 def analyze(
@@ -35,9 +68,13 @@ def analyze(
     neutral: Neutral = None,
     camera_matrix: ArrayLike | None = None,
     max_faces: int | None = None,
+    span: Span | None = None,
+    fps: float | None = None,
     progress: bool = False,
 ) -> Result:
-    """Codes the faces in a local video file.
+    """Codes the faces in a local video file, a picture, or a folder of numbered frames.
+
+    A file that is damaged or cut short gives its good frames, and a warning that says where.
 
     Parameters
     ----------
@@ -50,6 +87,10 @@ def analyze(
         For the upright frame. Without it, rotation is relative to the line of sight.
     max_faces : int, optional
         The most to follow at once: the largest, each until it is lost. By default, all.
+    span : (start, end), optional
+        The seconds to code, up to but not including the end. Frames keep their numbers and times.
+    fps : float, optional
+        The rate of numbered frames; 25 by default.
     progress : bool
         Show a progress bar, if standard error is a terminal.
 
@@ -58,28 +99,21 @@ def analyze(
     OSError
         If the file cannot be opened.
     ValueError
-        If it is empty, damaged or not a video.
+        If it is empty, not a video, or has no frame that can be read.
     """
-    model = as_model(model)
-    if is_span(neutral):
-        levels = levels_by_face(path, neutral, model, camera_matrix, max_faces)
-    else:
-        levels = for_main_face(levels_at_rest(model, neutral, camera_matrix), max_faces)
-    runs = code_video(
-        path,
-        model,
-        neutral_levels=levels,
-        camera_matrix=camera_matrix,
-        max_faces=max_faces,
-        progress=progress,
-    )
-    coded, blinks = Coded.joined(list(runs)), BlinkTally(model)
+    model, footage = as_model(model), Footage(Path(path), fps)
+    settings, tally = Settings.of(model, neutral, camera_matrix, max_faces, span), Tally(model)
+    from facsfast.video.progress import ShareBar
+
+    with closing(ShareBar(footage.path.name, progress)) as bar:
+        coded = Coded.joined(list(settings.code(footage, model, progress=bar)))
     scores = dict(zip(model.columns, coded.scores.T.copy(), strict=True))
-    blinks.add(coded)
+    tally.add(coded)
     return Result(
         {name: column.copy() for name, column in frame_columns(coded, model).items()},
-        event_columns(coded.events),
+        tally.events,
         {unit: scores.pop(unit) for unit in model.units},
         scores,
-        blinks.columns(),
+        tally.blinks.columns(),
+        tally.summary(),
     )

@@ -6,10 +6,11 @@ import re
 from pathlib import Path
 
 from facsfast import __version__
+from facsfast.exports.kinds import EXPORTS
 from facsfast.methods.method import CHOICES
 
 _TIME = r"\s*((?:\d+:){0,2}(?:\d+\.?\d*|\.\d+))\s*s?\s*"
-_NEUTRAL_SPAN = re.compile(rf"(?:(.+)@)?{_TIME}[-\N{{EN DASH}}]{_TIME}")
+_SECONDS = re.compile(rf"{_TIME}[-\N{{EN DASH}}](?:{_TIME})?")
 
 
 def parser() -> argparse.ArgumentParser:
@@ -20,30 +21,47 @@ def parser() -> argparse.ArgumentParser:
     def command(name: str, summary: str, description: str, output: str) -> argparse.ArgumentParser:
         own = commands.add_parser(name, help=summary, description=description)
         made = "made if it is missing" if output == "DIR" else None
-        own.add_argument("-o", "--output", required=True, type=Path, metavar=output, help=made)
+        own.add_argument(
+            "-o", "--output", required=name != "view", type=Path, metavar=output, help=made
+        )
         if name != "convert":
             own.add_argument("--threads", type=int, metavar="N", help="default: every core")
         return own
 
     analyze = command(
         "analyze",
-        "code the faces in videos",
-        "Writes DIR/<stem>.csv, a row a face and frame, <stem>.events.csv and <stem>.blinks.csv.",
+        "code the faces in videos and pictures",
+        "Writes DIR/<stem>.csv, a row a face and frame, <stem>.events.csv and <stem>.blinks.csv "
+        "for each input, and DIR/summary.csv. A rerun skips what is finished.",
         "DIR",
     )
-    analyze.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help="a video file")
-    analyze.add_argument("--model", type=Path, metavar="FILE", help="default: the shipped model")
     analyze.add_argument(
-        "--max-faces", type=_at_least_one, metavar="N", help="follow only the N largest at once"
+        "inputs", nargs="+", type=Path, metavar="INPUT", help="a video, a picture or a folder"
     )
+    _add_coding(analyze)
+    analyze.add_argument("--stills", action="store_true", help="numbered pictures are not frames")
     analyze.add_argument(
-        "--neutral",
-        type=_neutral,
-        default=(None, None),
-        metavar="WHERE",
-        help="the person at rest: a picture or video, such as rest.jpg; seconds of each input, "
-        "such as 0-2.5 or 1:05-1:08; or seconds of one video for all, such as first.mp4@0-2.5",
+        "--export",
+        action="append",
+        default=[],
+        metavar="LIST",
+        help=f"more outputs, from {','.join(EXPORTS)}",
     )
+    analyze.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
+
+    view = command(
+        "view",
+        "make a page on which to check and correct the codes",
+        "Writes DIR/<stem>.view.html and its video, which open in a browser with no server.",
+        "DIR",
+    )
+    view.add_argument(
+        "input",
+        type=Path,
+        metavar="INPUT",
+        help="a table that analyze wrote, for the same codes; or a video, with the options below",
+    )
+    _add_coding(view)
 
     train = command(
         "train", "train detectors on your own codes", "Writes a model for analyze --model.", "FILE"
@@ -86,6 +104,31 @@ def parser() -> argparse.ArgumentParser:
     )
     convert.add_argument("--overwrite", action="store_true", help="replace an existing manifest")
     return top
+
+
+def _add_coding(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--model", type=Path, metavar="FILE", help="default: the shipped model")
+    command.add_argument(
+        "--max-faces", type=_at_least_one, metavar="N", help="follow only the N largest at once"
+    )
+    command.add_argument(
+        "--neutral",
+        type=_neutral,
+        default=(None, None),
+        metavar="WHERE",
+        help="the person at rest: a picture or video, such as rest.jpg; seconds of each input, "
+        "such as 0-2.5 or 1:05-1:08; or seconds of one video for all, such as first.mp4@0-2.5",
+    )
+    command.add_argument(
+        "--range",
+        dest="span",
+        type=_seconds,
+        metavar="START-END",
+        help="code only these seconds, such as 90-120, 1:30-2:00 or 1:30-",
+    )
+    command.add_argument(
+        "--fps", type=float, metavar="N", help="numbered pictures are frames at this rate"
+    )
 
 
 def _add_manifest(command: argparse.ArgumentParser) -> None:
@@ -136,18 +179,23 @@ def _at_least_one(text: str) -> int:
 
 
 def _neutral(text: str) -> tuple[Path | None, tuple[float, float] | None]:
-    found = _NEUTRAL_SPAN.fullmatch(text)
-    if os.path.exists(text) or (not found and re.search(r"[^\d\s:.,s-]", text.split("@")[-1])):
+    file, _, span = text.rpartition("@")
+    if os.path.exists(text) or re.search(r"[^\d\s:.,s\N{EN DASH}-]", span):
         return Path(text), None
+    return Path(file) if file else None, _seconds(span)
+
+
+def _seconds(text: str) -> tuple[float, float]:
+    found = _SECONDS.fullmatch(text)
     if not found:
         raise argparse.ArgumentTypeError(f"write a span like 0-2.5 or 1:05-1:08, not {text!r}")
     start, end = (
         sum(float(part) * 60**place for place, part in enumerate(reversed(time.split(":"))))
-        for time in found.groups()[1:]
+        for time in found.groups("inf")
     )
     if start >= end:
         raise argparse.ArgumentTypeError(f"the span {text!r} must end after it starts")
-    return Path(found[1]) if found[1] else None, (start, end)
+    return start, end
 
 
 def _span(text: str) -> tuple[float, float]:

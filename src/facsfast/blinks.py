@@ -10,7 +10,7 @@ from facsfast.coded import Coded, Event
 from facsfast.model import Model
 
 _BLINK = "AU45"
-_LONGEST_FRAME = 1.0  # seconds; a longer step is a gap in the recording
+LONGEST_FRAME = 1.0  # seconds; a longer step is a gap in the recording
 _HEADINGS = ("seconds_seen", "blinks", "per_minute", "mean_duration_s", "median_duration_s")
 
 
@@ -54,7 +54,7 @@ class _Eyes:
         before = np.r_[self._last_frame, frames[:-1]]
         steps = np.diff(times, prepend=self._last_time)
         gaps = frames > before + 1
-        timed = ~gaps & (steps <= _LONGEST_FRAME)
+        timed = ~gaps & (steps <= LONGEST_FRAME)
         self.seconds += steps[timed].sum()
         self._steps += int(timed.sum())
         self._edges.update(frames[gaps].tolist(), before[gaps].tolist())

@@ -2,22 +2,20 @@
 
 import argparse
 import io
-import os
 import sys
 import warnings
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import fields
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import facsfast
 from facsfast.arguments import parser
-from facsfast.coding import code_video
-from facsfast.files import make_folder
+from facsfast.files import cause_of
 from facsfast.methods.method import Method
-from facsfast.model import as_model
-from facsfast.neutral import for_main_face, levels_by_face, measure_neutral
-from facsfast.tables import table_paths, write_tables
+
+if TYPE_CHECKING:
+    from facsfast.batch.summary import Outcome
 
 _HEADLINES = ("accuracy", "threshold_accuracy", "agreement", "mean_auc", "mean_f1", "mean_event_f1")
 _USER_ERRORS = (OSError, ValueError, ImportError)
@@ -30,45 +28,70 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         if getattr(options, "threads", None) is not None:
             facsfast.set_num_threads(options.threads)
+        if options.command != "convert":
+            from facsfast.video.landmarks import load_quietly
+
+            load_quietly()
         with warnings.catch_warnings():
-            warnings.showwarning = _show_warning
+            warnings.showwarning = _say
             return _COMMANDS[options.command](options)
     except _USER_ERRORS as error:
-        _report(error)
+        _say(cause_of(error))
         return 1
     except KeyboardInterrupt:
-        print("facsfast: interrupted", file=sys.stderr)
+        _say("interrupted")
         return 130
 
 
 def _analyze(options: argparse.Namespace) -> int:
-    _refuse_shared_outputs(options.inputs, options.output)
-    model = as_model(options.model)
-    _hush_litert()
+    from tqdm import tqdm
+
+    from facsfast.batch.workers import dask_cluster
+
+    def report(outcome: Outcome) -> None:
+        if outcome.record:  # failures are listed at the end, where they are seen
+            table, events = options.output / outcome.table, sum(outcome.record.summary["count"])
+            if not outcome.skipped:
+                tqdm.write(f"{outcome.file}: {events:,} events; wrote {table}")
+            for note in outcome.notes:
+                tqdm.write(f"facsfast: {outcome.file}: {note}", sys.stderr)
+
+    with dask_cluster(options.scheduler) if options.scheduler else nullcontext() as executor:
+        batch = facsfast.analyze_files(
+            options.inputs,
+            options.output,
+            stills=options.stills,
+            exports=options.export,
+            executor=executor,
+            report=report,
+            **_coding(options),
+        )
+    skipped, failed = len(batch.skipped), len(batch.failures)
+    print(
+        f"{len(batch.tables) - skipped:,} coded, {skipped:,} finished before, {failed:,} failed; "
+        f"wrote {options.output / 'summary.csv'}",
+        flush=True,
+    )
+    for path, cause in batch.failures.items():
+        _say(f"{path}: {cause}")
+    return min(failed, 1)
+
+
+def _view(options: argparse.Namespace) -> int:
+    print(f"wrote {facsfast.view(options.input, options.output, **_coding(options))}")
+    return 0
+
+
+def _coding(options: argparse.Namespace) -> dict[str, Any]:
     file, span = options.neutral
-    given = measure_neutral(file, span, model=model).levels if file else None
-    levels = for_main_face(given, options.max_faces)
-    make_folder(options.output)
-    status = 0
-    for path in options.inputs:
-        try:
-            if span and not file:
-                levels = levels_by_face(path, span, model, max_faces=options.max_faces)
-            runs = code_video(
-                path, model, neutral_levels=levels, max_faces=options.max_faces, progress=True
-            )
-            count = write_tables(runs, model, options.output, path.stem)
-        except _USER_ERRORS as error:
-            _report(error, path)
-            status = 1
-        else:
-            frames, events, blinks = table_paths(options.output, path.stem)
-            print(f"{path}: wrote {frames}, {events} ({count} events) and {blinks}")
-    return status
+    neutral = file or span
+    if file and span:
+        neutral = facsfast.measure_neutral(file, span, model=options.model)
+    chosen = {name: getattr(options, name) for name in ("model", "max_faces", "span", "fps")}
+    return chosen | {"neutral": neutral, "progress": True}
 
 
 def _train(options: argparse.Namespace) -> int:
-    _hush_litert()
     model = facsfast.train(options.manifest, options.output, cache=options.cache, progress=True)
     print(f"wrote {options.output}, with detectors for {', '.join(model.units)}")
     return 0
@@ -79,7 +102,6 @@ def _evaluate(options: argparse.Namespace) -> int:
 
     chosen = {f.name: getattr(options, f.name) for f in fields(Method) if f.name in options}
     method = Method(**chosen) if chosen else None
-    _hush_litert()
     metrics = facsfast.evaluate(
         options.manifest, options.output, method=method, **_testing(options)
     ).metrics
@@ -92,7 +114,6 @@ def _evaluate(options: argparse.Namespace) -> int:
 
 
 def _study(options: argparse.Namespace) -> int:
-    _hush_litert()
     for finding in facsfast.study(options.manifest, options.output, **_testing(options))[
         "findings"
     ]:
@@ -118,7 +139,6 @@ def _convert(options: argparse.Namespace) -> int:
 
 
 def _augment(options: argparse.Namespace) -> int:
-    _hush_litert()
     path = facsfast.augment(options.inputs, options.output, count=options.count, seed=options.seed)
     print(f"wrote {path} ({options.count * len(options.inputs):,} rows)")
     return 0
@@ -126,6 +146,7 @@ def _augment(options: argparse.Namespace) -> int:
 
 _COMMANDS = {
     "analyze": _analyze,
+    "view": _view,
     "train": _train,
     "evaluate": _evaluate,
     "study": _study,
@@ -134,40 +155,5 @@ _COMMANDS = {
 }
 
 
-def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
-    print(f"facsfast: {message}", file=sys.stderr)
-
-
-def _refuse_shared_outputs(inputs: Sequence[Path], folder: Path) -> None:
-    writers: dict[str, Path] = {}
-    for path in inputs:
-        for table in table_paths(folder, path.stem):
-            # Many file systems ignore case.
-            other = writers.setdefault(table.name.casefold(), path)
-            if other != path:
-                raise ValueError(
-                    f"{other} and {path} would both write {table}; give them separate folders"
-                )
-
-
-def _hush_litert() -> None:
-    """LiteRT greets standard error as it loads its first network, and has no switch for that."""
-    from facsfast.video.landmarks import landmark_finder
-
-    original = os.dup(2)
-    try:
-        with open(os.devnull, "w") as nowhere:
-            os.dup2(nowhere.fileno(), 2)
-            landmark_finder()
-    finally:
-        os.dup2(original, 2)
-        os.close(original)
-
-
-def _report(error: Exception, path: Path | None = None) -> None:
-    message = str(error)
-    if isinstance(error, OSError) and error.filename:
-        message = f"{error.filename2 or error.filename}: {error.strerror}"
-    elif path and not message.startswith(f"{path}: "):
-        message = f"{path}: {message}"
+def _say(message: Warning | str, *_: object, **__: object) -> None:
     print(f"facsfast: {message}", file=sys.stderr)

@@ -28,7 +28,7 @@ class Event(NamedTuple):
     duchenne: bool | None = None
     """Of AU12: whether AU06 was present at the apex. None if that could not be seen."""
 
-    def after(self, frames: int, face_id: int = 0) -> "Event":
+    def after(self, frames: int, face_id: int = 0) -> Event:
         """As numbered in a stream that began so many frames before its pipeline."""
         onset, apex, offset = (each + frames for each in self[3:6])
         return self._replace(
@@ -105,10 +105,10 @@ class Coded:
         return _LEVELS + len(self.units) + len(self.sided)
 
     @staticmethod
-    def joined(runs: Sequence["Coded"]) -> "Coded":
+    def joined(runs: Sequence[Coded]) -> Coded:
         events = [event for run in runs for event in run.events]
         return replace(runs[0], table=np.concatenate([run.table for run in runs]), events=events)
 
-    def rows(self, chosen: NDArray[Any]) -> "Coded":
+    def rows(self, chosen: NDArray[Any]) -> Coded:
         """With all the events."""
         return replace(self, table=self.table[chosen])

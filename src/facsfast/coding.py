@@ -1,17 +1,18 @@
 """Finds the faces in a video or a still, and puts them through the pipeline."""
 
 import math
-import os
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import closing
 from itertools import islice, takewhile
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from facsfast.coded import Coded
-from facsfast.face_pipelines import FacePipelines
+from facsfast.face_pipelines import FacePipelines, checked_limit
+from facsfast.footage import Footage, reaches
 from facsfast.model import Model
 from facsfast.pipeline import Pipeline, as_mask
 from facsfast.runtime import get_num_threads
@@ -21,66 +22,94 @@ if TYPE_CHECKING:
     from facsfast.video.landmarks import Landmarks
     from facsfast.video.tracking import TrackedFace
 
+Span = tuple[float, float]
+"""Seconds from a video's first frame: from the start, up to but not including the end."""
+
+WHOLE: Span = (0.0, math.inf)
+
 _FRAMES_PER_RUN = 256
 _BATCH_FRAMES, _BATCH_PIXELS = 8, 3_000_000
 
-_TrackedFrame = tuple[NDArray[Any], list["TrackedFace"], float]
+_TrackedFrame = tuple["Frame", list["TrackedFace"]]
+
+
+class SeenFace(NamedTuple):
+    face_id: int
+    landmarks: NDArray[np.float64]
+    frontal: NDArray[np.uint8] | None
+    """The warped face that was measured, if one was."""
+
+
+Watcher = Callable[["Frame", list[SeenFace]], None]
 
 
 def code_video(
-    path: str | os.PathLike[str],
+    footage: Footage,
     model: Model,
     *,
     neutral_levels: Mapping[int | None, ArrayLike] | None = None,
     camera_matrix: ArrayLike | None = None,
     max_faces: int | None = None,
-    progress: bool = False,
-    span: tuple[float, float] = (-math.inf, math.inf),
-) -> Iterator[Coded]:
+    span: Span = WHOLE,
+    tracked_from: float | None = None,
+    threads: int | None = None,
+    progress: Callable[[float], None] | None = None,
+    watch: Watcher | None = None,
+    notify: Callable[[str], None] = warnings.warn,
+) -> Generator[Coded]:
     """`analyze` as a stream of runs of frames, in constant memory.
 
-    `neutral_levels` are by `face_id`, or under None for any. Frames outside `span`, in seconds, are
-    left out and not numbered; faces have the same `face_id` as without it.
+    `neutral_levels` are by `face_id`, or under None for any. Faces are numbered from `tracked_from`
+    seconds on, by default the span's start. `progress` is told the share that is done. `watch` sees
+    each frame before its run comes, perhaps on another thread.
     """
     from facsfast.parallel import ahead, overlapped
-    from facsfast.video.decoding import Video
-    from facsfast.video.progress import progress_bar
-    from facsfast.video.tracking import FaceTracker
+    from facsfast.video.tracking import FaceTracker, faces_in_still
 
-    tracker, threads = FaceTracker(max_faces), get_num_threads()
-    pipelines = FacePipelines(model, True, camera_matrix, neutral_levels or {})
+    tracker, threads = FaceTracker(max_faces), threads or get_num_threads()
+    pipelines = FacePipelines(model, not footage.is_still, camera_matrix, neutral_levels or {})
+    start, end = WHOLE if footage.is_still else span
+    first = start if tracked_from is None or footage.is_still else tracked_from
 
-    def track(frames: list["Frame"]) -> list[_TrackedFrame]:
-        return [
-            (picture.image, tracker.follow(picture, time) if intact else [], time)
-            for picture, time, intact in frames
-        ]
+    def track(frames: list[Frame]) -> list[_TrackedFrame]:
+        if progress:
+            length = min(end, frames[0].duration) - first
+            progress((frames[0].time - first) / length if length > 0 else 0)
+        if footage.is_still:
+            return [(frames[0], faces_in_still(frames[0].picture)[: checked_limit(max_faces)])]
+        return [(f, tracker.follow(f.picture, f.time) if f.intact else []) for f in frames]
 
     def code(frames: list[_TrackedFrame]) -> Coded | None:
         before = pipelines.frames // _FRAMES_PER_RUN
-        for image, faces, time in frames:
-            if time >= span[0]:
-                pipelines.push(image, faces, time)
+        for frame, faces in frames:
+            if reaches(frame.time, start):
+                pipelines.frames = frame.number - 1
+                pipelines.push(frame.picture.image, faces, frame.time)
+                if watch:
+                    watch(
+                        frame, [SeenFace(f.face_id, f.points, pipelines.frontal(f)) for f in faces]
+                    )
         return pipelines.take() if pipelines.frames // _FRAMES_PER_RUN > before else None
 
-    with Video(path, threads) as video:
-        frames = iter(progress_bar(video) if progress else video)
-        batches = _in_batches(takewhile(lambda frame: frame.time <= span[1], frames))
-        if threads == 1:
+    with closing(footage.frames(first, threads, notify)) as frames:
+        batches = _in_batches(takewhile(lambda frame: not reaches(frame.time, end), frames))
+        if threads == 1 or footage.is_still:
             yield from filter(None, map(code, map(track, batches)))
         else:
             with closing(ahead(batches)) as decoded:  # its thread must stop before the file closes
                 yield from filter(None, overlapped(code, map(track, decoded)))
-    if pipelines.frames_without_neutral > pipelines.frames / 4:
-        warnings.warn(
-            f"{path}: in {pipelines.frames_without_neutral:,} frames no face has the face_id that "
-            "the neutral serves; if the video shows one person, limit the faces to 1",
-            stacklevel=2,
+    if not pipelines.frames:
+        until = f"to {end:g} s" if math.isfinite(end) else "s on"
+        raise ValueError(f"{footage.path}: there is no frame from {start:g} {until}")
+    if pipelines.frames_without_neutral > pipelines.frames_with_faces / 4:
+        notify(
+            f"{footage.path}: in {pipelines.frames_without_neutral:,} frames no face has the "
+            "face_id that the neutral serves; if the video shows one person, limit the faces to 1"
         )
     yield pipelines.take(finish=True)
 
 
-def _in_batches(frames: Iterator["Frame"]) -> Iterator[list["Frame"]]:
+def _in_batches(frames: Iterator[Frame]) -> Iterator[list[Frame]]:
     """So that each stage finds its weights in the cache, and threads seldom wait for each other."""
     for first in frames:
         size = min(_BATCH_FRAMES, _BATCH_PIXELS // first.picture.image.size + 1)
@@ -95,7 +124,7 @@ def code_still(
     neutral_levels: ArrayLike | None = None,
     camera_matrix: ArrayLike | None = None,
     mask: ArrayLike | None = None,
-) -> list[tuple["Landmarks", Coded]]:
+) -> list[tuple[Landmarks, Coded]]:
     """Every face, the largest first. `neutral_levels` are for that one."""
     from facsfast.video.landmarks import landmark_finder
     from facsfast.video.picture import Picture

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from facsfast.coded import FACE_ID, FRAME, Coded
 from facsfast.model import Model
@@ -60,13 +60,14 @@ class FacePipelines:
         self._takes: dict[int, _Take] = {}
         self._waiting: list[Coded] = []
         self.frames = 0
-        self.frames_without_neutral = 0
-        """Those with faces, of which none has `neutral_levels`."""
+        """How many come before the next. Set it at the start, to leave some out."""
+        self.frames_with_faces = self.frames_without_neutral = 0
+        """The second counts those in which no face has `neutral_levels`."""
 
     def push(
         self,
         image: ArrayLike,
-        faces: Sequence["TrackedFace"],
+        faces: Sequence[TrackedFace],
         time: float,
         mask: ArrayLike | None = None,
     ) -> None:
@@ -82,8 +83,13 @@ class FacePipelines:
             for number in self._takes.keys() - {face.take for face in faces}:
                 self._miss(number, image, time)
         self.frames += 1
+        self.frames_with_faces += bool(faces)
         if self.neutral_levels and faces and None not in self.neutral_levels:
             self.frames_without_neutral += all(f.face_id not in self.neutral_levels for f in faces)
+
+    def frontal(self, face: TrackedFace) -> NDArray[np.uint8] | None:
+        """Of a face in the last frame, if it could be measured."""
+        return self._takes[face.take].pipeline.last_face()
 
     def take(self, finish: bool = False) -> Coded:
         """The frames that are ready for every face; with `finish`, all of them."""
@@ -102,7 +108,7 @@ class FacePipelines:
             self._waiting = [replace(table.rows(order[ready:]), events=[])]
         return table.rows(order[:ready])
 
-    def _begin(self, face: "TrackedFace", time: float) -> _Take:
+    def _begin(self, face: TrackedFace, time: float) -> _Take:
         pipeline = Pipeline(
             self.model,
             look_ahead=self.look_ahead,

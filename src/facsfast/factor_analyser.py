@@ -62,5 +62,5 @@ class FactorAnalyser:
         flags = np.atleast_2d(np.asarray(hidden) != 0)
         return self._core.complete(np.atleast_2d(values), flags).reshape(np.shape(values))
 
-    def __reduce__(self) -> tuple[type["FactorAnalyser"], tuple[object, ...]]:
+    def __reduce__(self) -> tuple[type[FactorAnalyser], tuple[object, ...]]:
         return type(self), (self.mean, self.loadings, self.variances)

@@ -43,6 +43,16 @@ def make_folder(path: str | os.PathLike[str]) -> Path:
     return folder
 
 
+def cause_of(error: Exception) -> str:
+    """In one line, which starts with the file if the error names one."""
+    if isinstance(error, OSError) and error.strerror:
+        name = error.filename2 or error.filename
+        return f"{name}: {error.strerror}" if name else error.strerror
+    if isinstance(error, OSError | ValueError | ImportError):
+        return str(error)
+    return f"{type(error).__name__}: {' '.join(str(error).split())}".removesuffix(": ")
+
+
 def spreadsheet_text(text: str) -> str:
     """A CSV cell that no spreadsheet takes for a formula."""
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

@@ -120,7 +120,7 @@ class GaborBank:
         """One filter, as a centred square (rows, columns) with an odd side. It sums to zero."""
         return self._plan.kernel(_integer(scale, "scale"), _integer(orientation, "orientation"))
 
-    def __reduce__(self) -> tuple[type["GaborBank"], tuple[Any, ...]]:
+    def __reduce__(self) -> tuple[type[GaborBank], tuple[Any, ...]]:
         filters = (self._wavelengths, self._orientations, self._stride, self._envelope)
         return type(self), (self._shape, *filters, self._method)
 

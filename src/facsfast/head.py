@@ -30,7 +30,7 @@ class Head:
         self.eye_distance = eye_distance
         self.points.flags.writeable = self.rigid.flags.writeable = False
 
-    def __reduce__(self) -> tuple[type["Head"], tuple[object, ...]]:
+    def __reduce__(self) -> tuple[type[Head], tuple[object, ...]]:
         return type(self), (self.points, self.rigid, self.eye_distance)
 
 

@@ -178,7 +178,7 @@ class GaussianMixtureHMM:
         model._native, model._history = native, tuple(history)
         return model
 
-    def filter(self) -> "HmmFilter":
+    def filter(self) -> HmmFilter:
         """A new streaming filter, before its first frame."""
         return HmmFilter(self)
 

@@ -1,5 +1,6 @@
 """A trained model, and the shipped one."""
 
+import hashlib
 import os
 from collections.abc import Mapping
 from functools import cache
@@ -49,12 +50,12 @@ class Model:
         self.columns = (*self.units, *(unit + side for unit in self.sided for side in "LR"))
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> "Model":
+    def load(cls, path: str | os.PathLike[str]) -> Model:
         """Reads a model file. A damaged or foreign one raises `ValueError`."""
         return read_as(path, cls, "model")
 
     @staticmethod
-    def shipped(landmarks: int = MESH) -> "Model":
+    def shipped(landmarks: int = MESH) -> Model:
         """The default model, or its version for callers with 68 or 8 landmarks."""
         if landmarks not in SHIPPED_LAYOUTS:
             raise ValueError(f"landmarks must be 468, 68 or 8, not {landmarks!r}")
@@ -80,10 +81,14 @@ class Model:
     def __hash__(self) -> int:
         return hash((self.units, self.arrays["svm/intercepts"].astype(np.float32).tobytes()))
 
+    def digest(self) -> str:
+        """The SHA-256 of its file."""
+        return hashlib.sha256(self._bytes()).hexdigest()
+
     def _bytes(self) -> bytes:
         return to_bytes(self.arrays)
 
-    def __reduce__(self) -> tuple[type["Model"], tuple[Arrays]]:
+    def __reduce__(self) -> tuple[type[Model], tuple[Arrays]]:
         return type(self), (dict(self.arrays),)
 
 

@@ -1,10 +1,8 @@
 """The container of a model file: named arrays and texts under a version and a checksum."""
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from facsfast import _core
 from facsfast.files import atomic_file
@@ -13,8 +11,6 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
 
     from numpy.typing import ArrayLike, NDArray
-
-Built = TypeVar("Built")
 
 
 def to_bytes(mapping: Mapping[str, ArrayLike | str]) -> bytes:
@@ -66,7 +62,7 @@ def read_arrays(path: str | os.PathLike[str]) -> dict[str, NDArray[Any] | str]:
     return _core.read_arrays(os.fsencode(path))
 
 
-def read_as(path: str | os.PathLike[str], build: Callable[[Any], Built], kind: str) -> Built:
+def read_as[Built](path: str | os.PathLike[str], build: Callable[[Any], Built], kind: str) -> Built:
     """`build` of the file's arrays. If it refuses them, the error names the file."""
     arrays = read_arrays(path)
     try:

@@ -1,6 +1,5 @@
 """A person's resting face, from a picture or a stretch of video."""
 
-import math
 import os
 from collections import Counter
 from dataclasses import dataclass
@@ -13,13 +12,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from facsfast._arrays import pixels_of
 from facsfast.coded import Coded
-from facsfast.coding import code_still, code_video
-from facsfast.files import is_picture
+from facsfast.coding import WHOLE, Span, code_still, code_video
+from facsfast.footage import Footage
 from facsfast.model import Model, ModelSource, as_model, model_for
 from facsfast.pipeline import Pipeline
-
-Span = tuple[float, float]
-"""Seconds from a video's first frame."""
 
 
 @dataclass(frozen=True)
@@ -63,15 +59,15 @@ def measure_neutral(
             raise ValueError("the landmarks of the neutral picture fit no face")
         return NeutralFace(model, coded.levels[0])
     model = as_model(model)
-    span = None if span is None else _checked(span)
+    span = None if span is None else checked_span(span)
     if isinstance(source, str | os.PathLike):
         from facsfast.video.stills import read_picture
 
-        path = Path(source)
-        if not is_picture(path):
-            main, *_ = levels_by_face(path, span, model, camera_matrix).values()
-            return NeutralFace(model, main)
-        source = read_picture(path).image
+        footage = Footage(Path(source))
+        if not footage.is_still:
+            levels = levels_by_face(footage, span or WHOLE, model, camera_matrix=camera_matrix)
+            return NeutralFace(model, next(iter(levels.values())))
+        source = read_picture(footage.path).image
     if span is not None:
         raise ValueError("a span of time needs the path of a video, not a picture")
     faces = code_still(model, source, "neutral", camera_matrix=camera_matrix)
@@ -86,11 +82,11 @@ def is_span(neutral: object) -> TypeGuard[Span]:
     return isinstance(neutral, tuple | list) and len(neutral) == 2 and not np.ndim(neutral[0])
 
 
-def _checked(span: Span) -> Span:
+def checked_span(span: Span, name: str = "a neutral span") -> Span:
     if not (
         is_span(span) and all(isinstance(time, Real) for time in span) and 0 <= span[0] < span[1]
     ):
-        raise ValueError(f"a neutral span is (start, end), in seconds from 0, not {span!r}")
+        raise ValueError(f"{name} is (start, end), in seconds from 0, not {span!r}")
     return float(span[0]), float(span[1])
 
 
@@ -116,26 +112,31 @@ def for_main_face(
 
 
 def levels_by_face(
-    path: str | os.PathLike[str],
-    span: Span | None,
+    footage: Footage,
+    span: Span,
     model: Model,
     camera_matrix: ArrayLike | None = None,
     max_faces: int | None = None,
+    tracked_from: float | None = None,
+    threads: int | None = None,
 ) -> dict[int | None, NDArray[np.float64]]:
     """The median of each face in the span, by `face_id`, from the one seen longest."""
-    start, end = (0, math.inf) if span is None else _checked(span)
-    coded = Coded.joined(
-        list(
-            code_video(
-                path, model, camera_matrix=camera_matrix, max_faces=max_faces, span=(start, end)
-            )
-        )
+    if footage.is_still:
+        raise ValueError(f"{footage.path}: a neutral span needs a video, not a picture")
+    runs = code_video(
+        footage,
+        model,
+        camera_matrix=camera_matrix,
+        max_faces=max_faces,
+        span=span,
+        tracked_from=tracked_from,
+        threads=threads,
     )
+    coded = Coded.joined(list(runs))
     face_ids = coded.face_ids[np.isfinite(coded.levels).any(axis=1)]
     if not len(face_ids):
-        what = "no face" if len(coded.frames) else "no frame"
-        where = f" from {start:g} to {end:g} s" if span is not None else ""
-        raise ValueError(f"{path}: there is {what}{where} to take as neutral")
+        where = f" from {span[0]:g} to {span[1]:g} s" if span != WHOLE else ""
+        raise ValueError(f"{footage.path}: there is no face{where} to take as neutral")
     medians: dict[int | None, NDArray[np.float64]] = {
         face_id: _known_median(coded.levels[coded.face_ids == face_id])
         for face_id, _ in Counter(face_ids.tolist()).most_common()

@@ -4,14 +4,10 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController, threadpool_limits
 
 from facsfast.runtime import get_num_threads
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _BACKLOG = 3  # items by which one thread may lead another
 
@@ -42,7 +38,7 @@ def workers() -> Iterator[ThreadPoolExecutor]:
             pool.shutdown(wait=False, cancel_futures=True)
 
 
-def ahead(items: Iterator[Item]) -> Generator[Item, None, None]:
+def ahead[Item](items: Iterator[Item]) -> Generator[Item]:
     """Has another thread make the next few items, none of which may be None."""
     with ThreadPoolExecutor(1) as worker:
         pending = deque(worker.submit(next, items, None) for _ in range(_BACKLOG))
@@ -51,7 +47,9 @@ def ahead(items: Iterator[Item]) -> Generator[Item, None, None]:
             yield item
 
 
-def overlapped(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def overlapped[Item, Result](
+    function: Callable[[Item], Result], items: Iterable[Item]
+) -> Iterator[Result]:
     """As `map`, with the calls made in order on one other thread while this one makes the items."""
     pending = deque[Future[Result]]()
     with ThreadPoolExecutor(1) as worker:
@@ -62,6 +60,8 @@ def overlapped(function: Callable[[Item], Result], items: Iterable[Item]) -> Ite
         yield from (each.result() for each in pending)
 
 
-def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+def parallel_map[Item, Result](
+    function: Callable[[Item], Result], items: Iterable[Item]
+) -> list[Result]:
     with workers() as pool:
         return list(pool.map(function, items))

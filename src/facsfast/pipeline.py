@@ -74,6 +74,11 @@ class Pipeline:
         """The last `push`'s feature vector and number of changes of person; None with no face."""
         return self._core.last_features()
 
+    def last_face(self) -> NDArray[np.uint8] | None:
+        """The frontal, normalised picture behind those features."""
+        face = self._core.last_face()
+        return None if face is None else (face + 0.5).astype(np.uint8)
+
     def take(self, finish: bool = False) -> Coded:
         """The frames that are ready; with `finish`, all of them, and the events still open."""
         table, numbers = self._core.take(finish)

@@ -1,7 +1,5 @@
 """Scattered-data interpolation by radial basis functions."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np

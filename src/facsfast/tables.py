@@ -1,18 +1,14 @@
-"""The tables of frames, events and blinks, in memory and as CSV."""
+"""The tables of frames and events, in memory and as CSV."""
 
 import re
 from collections.abc import Iterable
-from contextlib import ExitStack
 from fnmatch import fnmatchcase
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from facsfast.blinks import BlinkTally
 from facsfast.coded import Coded, Event
-from facsfast.files import atomic_file
 from facsfast.model import Model
 
 Columns = dict[str, NDArray[Any]]
@@ -60,32 +56,7 @@ def event_columns(events: Iterable[Event]) -> Columns:
     }
 
 
-def table_paths(folder: Path, stem: str) -> tuple[Path, Path, Path]:
-    """Of the frames, the events and the blinks."""
-    return folder / f"{stem}.csv", folder / f"{stem}.events.csv", folder / f"{stem}.blinks.csv"
-
-
-def write_tables(runs: Iterable[Coded], model: Model, folder: Path, stem: str) -> int:
-    """Writes rows as they come, and returns the number of events.
-
-    The files get their names only when all are complete, the frame table last.
-    """
-    events: list[Event] = []
-    blinks = BlinkTally(model)
-    with ExitStack() as stack:
-        files = [stack.enter_context(atomic_file(path)) for path in table_paths(folder, stem)]
-        for index, coded in enumerate(runs):
-            files[0].write(_as_csv(frame_columns(coded, model), heading=index == 0))
-            events += coded.events
-            blinks.add(coded)
-        files[1].write(_as_csv(event_columns(events)))
-        files[2].write(_as_csv(blinks.columns()))
-        for file in files:
-            file.flush()  # a full disk must show before any file is named
-    return len(events)
-
-
-def _as_csv(columns: Columns, heading: bool = True) -> str:
+def as_csv(columns: Columns, heading: bool = True) -> str:
     """Texts are names of units and sides, which need no quotes. NaN becomes an empty cell."""
     line = ",".join(_format(name, values) for name, values in columns.items()) + "\n"
     rows = zip(*(values.tolist() for values in columns.values()), strict=True)

@@ -58,7 +58,7 @@ class FrontalWarp:
         """
         return self._core.warp(image, pose.matrix, camera_matrix, shape, points_2d, out)
 
-    def __reduce__(self) -> tuple[type["FrontalWarp"], tuple[Head, Crop]]:
+    def __reduce__(self) -> tuple[type[FrontalWarp], tuple[Head, Crop]]:
         return type(self), (self.head, self.crop)
 
 

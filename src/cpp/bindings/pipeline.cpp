@@ -62,6 +62,16 @@ std::optional<std::tuple<Array<float>, std::int64_t>> last_features(BoundPipelin
   return std::tuple(features, *person);
 }
 
+std::optional<Array<float>> last_face(BoundPipeline& self) {
+  const Crop& crop = self.settled().model().features.warp.crop();
+  Array<float> face(Shape{extent(crop.rows), extent(crop.columns)});
+  float* const target = face.mutable_data();
+  const bool measured = self.run([&](Pipeline& pipeline) {
+    return std::ranges::copy(pipeline.frontal_face(), target).out != target;
+  });
+  return measured ? std::optional(face) : std::nullopt;
+}
+
 void push_margins(BoundPipeline& self, py::handle margins, py::handle timestamps, bool new_person) {
   const std::size_t units = self.settled().model().levels;
   const auto rows = input<float>(margins, "margins", {any_length, extent(units)});
@@ -149,6 +159,7 @@ void bind_pipeline(py::module_& module) {
       .def("push_margins", &push_margins, py::arg("margins"), py::arg("timestamps"),
            py::arg("new_person"))
       .def("last_features", &last_features)
+      .def("last_face", &last_face)
       .def("take", &take, py::arg("finish"));
 }
 

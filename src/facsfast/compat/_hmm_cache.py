@@ -10,7 +10,7 @@ from facsfast import _core
 from facsfast.compat._hmm_inputs import Array, core_model
 
 # Beside the models, so that pickles, copies and vars() are as hmmlearn's.
-_PREPARED: dict[int, "Prepared"] = {}
+_PREPARED: dict[int, Prepared] = {}
 
 
 class Prepared:
@@ -32,7 +32,7 @@ class Prepared:
         return core_model(self.parameters, self._covariance_type)
 
     def describes(self, settings: Sequence[Any], parameters: dict[str, Array]) -> bool:
-        same = all(map(operator.is_, settings, self._settings))
+        same = all(map(operator.is_, settings, self._settings, strict=True))
         return same and _contents(parameters) == self._contents
 
 

@@ -54,7 +54,7 @@ class VarianceFloor:
         spreads = (self._X - first).var(axis=0)
         spreads[spreads <= (1e-15 * first) ** 2] = 0
         spreads = spreads.mean() if self._pooled else spreads
-        return np.where(spreads > 0, spreads, np.inf)
+        return np.asarray(np.where(spreads > 0, spreads, np.inf))
 
     def collapsed(self, covariances: Array, means: Array) -> Array:
         """Which finite matrices, or rows of variances, have no spread in some direction."""

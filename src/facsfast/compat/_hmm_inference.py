@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 import numpy as np
 from hmmlearn.base import DECODER_ALGORITHMS, BaseHMM
@@ -15,8 +15,6 @@ from facsfast import _core
 from facsfast.compat import _hmm_cache, _hmm_sampling
 from facsfast.compat._hmm_inputs import Array, as_frames, as_lengths, require_features
 from facsfast.compat._k_means import Seed
-
-Result = TypeVar("Result")
 
 IMPLEMENTATIONS = ("log", "scaling")
 
@@ -130,10 +128,10 @@ class NativeInference(BaseHMM):
     def _is(self, prepared: _hmm_cache.Prepared) -> bool:
         try:
             return prepared.describes(self._settings(), self._parameters())
-        except (AttributeError, ValueError):  # deleted or ragged, which the checks will report
+        except AttributeError, ValueError:  # deleted or ragged, which the checks will report
             return False
 
-    def _attempt(
+    def _attempt[Result](
         self,
         run: Callable[[_core.Hmm, Array, Array | None], Result],
         core: _core.Hmm | None,
@@ -145,7 +143,7 @@ class NativeInference(BaseHMM):
         if core is not None:
             try:
                 return run(core, X, lengths)
-            except (ValueError, TypeError):
+            except ValueError, TypeError:
                 pass
         check_array(X)
         return None

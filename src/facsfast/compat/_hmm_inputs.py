@@ -65,7 +65,7 @@ def core_model(parameters: dict[str, Array], covariance_type: str) -> _core.Hmm 
         shape = means.shape + means.shape[-1:] * matrices
         spreads = covariances if covariances.shape == shape else np.broadcast_to(covariances, shape)
         return _core.Hmm(start, transitions, mixed[0], means, spreads, matrices)
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         pass
     for name, values in parameters.items():
         if values.dtype.kind == "f" and not np.isfinite(values).all():

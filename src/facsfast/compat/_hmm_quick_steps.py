@@ -19,9 +19,9 @@ def quick_steps(model: Any, X: Array, lengths: Array | None) -> Iterator[float]:
     shapes = [(states,), (states, states), (states, features), spread]
     given = [model.startprob_prior, model.transmat_prior, model.means_prior, model.covars_prior]
     try:
-        priors = list(map(_flattened, given, shapes))
+        priors = list(map(_flattened, given, shapes, strict=True))
         (means_count,), (weight,) = _flattened(model.means_weight), _flattened(model.covars_weight)
-    except (ValueError, TypeError):  # hmmlearn's own step may allow it, or else has the error
+    except ValueError, TypeError:  # hmmlearn's own step may allow it, or else has the error
         return
     counts = means_count, max(weight - (features if matrices else 1), 0)
     pooling = {"spherical": "features", "tied": "states"}.get(kind, "none")
@@ -33,7 +33,7 @@ def quick_steps(model: Any, X: Array, lengths: Array | None) -> Iterator[float]:
             score, underflows, mode = core.posterior_mode(
                 frames, lengths, priors, counts, pooling, chosen
             )
-        except (ValueError, TypeError):  # frames that the core refuses
+        except ValueError, TypeError:  # frames that the core refuses
             return
         if mode is None or (underflows and model.implementation == "scaling"):
             return

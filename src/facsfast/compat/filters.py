@@ -128,7 +128,7 @@ def _described(
             and 4 * rows * columns < _MOST_TAPS
             and max(rows, columns) <= 2**24
         )
-    except (ArithmeticError, TypeError, ValueError):
+    except ArithmeticError, TypeError, ValueError:
         return None
     return (radians, theta, offset, gain, *variances, rows, columns) if usable else None
 

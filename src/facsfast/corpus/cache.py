@@ -18,6 +18,7 @@ from platformdirs import user_cache_path
 from facsfast import _core
 from facsfast.corpus.sources import Source
 from facsfast.files import atomic_file, make_folder
+from facsfast.footage import file_digest
 
 CacheChoice = bool | str | os.PathLike[str]
 """A folder; True for the user's cache folder; False to keep nothing."""
@@ -40,11 +41,15 @@ class Cache:
     def entry(self, source: Source, settings: bytes) -> Path:
         """By content, so a moved file is found again and an edited one is not."""
         build = os.stat(_core.__file__)
-        context = (build.st_size, build.st_mtime_ns, _core.instruction_set(), source.fps)
-        digest = hashlib.sha256(repr((*context, source.is_still)).encode() + settings)
-        for path in (*source.files(), *filter(None, [source.landmarks])):
-            with path.open("rb") as file:
-                digest.update(hashlib.file_digest(file, "sha256").digest())
+        context = (
+            build.st_size,
+            build.st_mtime_ns,
+            _core.instruction_set(),
+            source.fps,
+            source.face,
+        )
+        content = source.digest(), source.landmarks and file_digest(source.landmarks)
+        digest = hashlib.sha256(repr((context, content, source.is_still)).encode() + settings)
         return self.folder / (digest.hexdigest() + _SUFFIX)
 
     def require_room(self, size: int) -> None:

@@ -19,6 +19,7 @@ _HEADINGS = {
     "apex": ("apexframe", "peakframe"),
     "offset": ("offsetframe", "endframe", "lastframe"),
     "fps": (),
+    "face": (),
 }
 _UNKNOWN = {"", "?", "na", "n/a", "#n/a", "nan", "null"}
 _PRESENT = {"p", "x", "y", "yes", "true", "present"}

@@ -58,11 +58,11 @@ def check_files(manifest: Manifest) -> int:
 
 def check_files_have_one_subject(manifest: Manifest) -> None:
     """Otherwise a person left out would be in training under another name."""
-    owners: dict[str, tuple[int, int]] = {}
+    owners: dict[object, tuple[int, int]] = {}
     rows = np.unique(np.stack([manifest.source, manifest.subject]), axis=1, return_index=True)[1]
     for row in np.sort(rows):
         source, subject, line = manifest.source[row], manifest.subject[row], manifest.lines[row]
-        key = os.path.abspath(manifest.sources[source].path)
+        key = os.path.abspath(manifest.sources[source].path), manifest.sources[source].face
         owner, first = owners.setdefault(key, (subject, line))
         if owner != subject:
             raise ValueError(

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from facsfast.corpus.checks import listing, notify
-from facsfast.corpus.sources import pictures_in
 from facsfast.files import atomic_file, make_folder, spreadsheet_text
+from facsfast.footage import pictures_in
 
 Row = dict[str, Any]
 """A manifest's cells by heading. ``others`` is the code of the units that it does not name."""

@@ -65,7 +65,7 @@ def _rows(file: Path, lacking: list[str]) -> Iterator[dict[str, Any]]:
                 codes = [(unit, _code(text, unit))] if unit else _scores(text)
             except ValueError as error:
                 raise ValueError(f"tier {name}, at {start / 1000:g} s: {error}") from None
-            first, last = times.searchsorted([start, end])
+            first, last = times.searchsorted([start, end]).tolist()
             if first == last < len(frames):  # it falls between two frames
                 first, last = max(first - 1, 0), max(first, 1)
             for frame in frames[first:last]:

@@ -20,7 +20,7 @@ def read_landmarks(path: Path) -> NDArray[np.float64]:
     else:
         try:
             points = _from_array(path) if path.suffix.lower() == ".npy" else _from_lines(path)
-        except (ValueError, TypeError, EOFError):
+        except ValueError, TypeError, EOFError:
             raise ValueError(f"{path}: not a .npy, .csv, .pts or .txt file of landmarks") from None
     if points.ndim == 2:
         points = points[None]

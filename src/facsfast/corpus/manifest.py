@@ -6,23 +6,24 @@ import re
 import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from facsfast.corpus import cells
-from facsfast.corpus.sources import Source
+from facsfast.corpus.sources import ChosenFace, Source
 from facsfast.corpus.table import read_table
 
 MOST_ROWS, MOST_UNITS = 2_000_000, 256
 
 Indices = NDArray[np.intp]
-Parsed = TypeVar("Parsed")
 
 _TIMES = re.compile(r"(onset|offset|apex|start|begin|end|stop|time)(stamp|[\W_]|$)", re.IGNORECASE)
+_FACE = re.compile(r"(\d{1,9})(?:[.,]0+)?(?: of (\d{1,9}))?(?: from (\S+?) ?s?)?")
+_QUIET = ("", "event", "side", "status")  # the viewer keeps its own state in these
 _BACKGROUNDS = ("neutral", "none", "rest", "baseline", "absent")
 _NEGATION = re.compile(r"0|no|false|other|negative|(non?|not)[ _-].*")
 
@@ -143,13 +144,13 @@ class _RowReader:
             raise ValueError(f"there are over {MOST_UNITS} action units")
         used = [name and not (name == "label" and self._units) for name in names]
         self._ignored = tuple(
-            text for text, use in zip(header, used, strict=True) if text and not use
+            text for text, use in zip(header, used, strict=True) if not use and text not in _QUIET
         )
         self._has_times = any(_TIMES.match(text) for text in self._ignored)
         self._whole_clips: set[int] = set()
         self._locate = cache(lambda cell: cells.located(cell, folder))
         self._sources: list[Source] = []
-        self._source_at: dict[Path, int] = {}
+        self._source_at: dict[tuple[Path, ChosenFace | None], int] = {}
         self._subjects, self._labels = _Names(), _Names()
         self._codes: list[list[tuple[float, float]]] = []
         self._row: list[str] = []
@@ -162,7 +163,7 @@ class _RowReader:
         for name in ("file", "subject"):
             if not self._cell(name, str):
                 raise ValueError(f"its {name} is empty")
-        source = self._source(self._cell("file", str))
+        source = self._source(self._cell("file", str), self._cell("face", _chosen_face))
         self._describe(source)
         neutral = self._cell("neutral", self._neutral)
         subject = self._cell("subject", self._subject)
@@ -173,17 +174,17 @@ class _RowReader:
         self.numbers.append((line, source, subject, neutral, label, *span))
         self._codes.append([self._cell(unit, cells.code) for unit in self._units])
 
-    def _cell(self, name: str, parse: Callable[[str], Parsed]) -> Parsed:
+    def _cell[Parsed](self, name: str, parse: Callable[[str], Parsed]) -> Parsed:
         try:
             return parse(self._row[self._columns[name]] if name in self._columns else "")
         except ValueError as error:
             raise ValueError(f"column {name}: {error}") from None
 
-    def _source(self, cell: str) -> int:
+    def _source(self, cell: str, face: ChosenFace | None = None) -> int:
         path = self._locate(cell)
-        index = self._source_at.setdefault(path, len(self._sources))
+        index = self._source_at.setdefault((path, face), len(self._sources))
         if index == len(self._sources):
-            self._sources.append(Source(path))
+            self._sources.append(Source(path, face=face))
         return index
 
     def _check_whole_clip(self, source: int) -> None:
@@ -275,6 +276,16 @@ def _filled(neutral: Indices, source: Indices, subject: Indices) -> Indices:
     firsts[subject[given]] = neutral[given]
     own = np.where(np.isin(source, neutral), source, firsts[subject])
     return np.where(neutral >= 0, neutral, own)
+
+
+@lru_cache(4096)
+def _chosen_face(cell: str) -> ChosenFace | None:
+    if cells.is_unknown(cell):
+        return None
+    found = _FACE.fullmatch(" ".join(cell.casefold().split()))
+    if not found:
+        raise ValueError(f"{cell!r} is not a face: write its face_id, or like 1 of 2 from 60 s")
+    return ChosenFace(int(found[1]), int(found[2] or 0) or None, cells.number(found[3] or "0"))
 
 
 def _frame_rate(cell: str) -> float | None:

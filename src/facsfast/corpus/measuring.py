@@ -17,12 +17,12 @@ from facsfast.corpus.checks import learnable, listing, notify
 from facsfast.corpus.landmark_files import read_landmarks
 from facsfast.corpus.manifest import Manifest
 from facsfast.corpus.sources import Source
+from facsfast.footage import reaches
 from facsfast.layouts import from_mesh
 from facsfast.parallel import workers
-from facsfast.video.landmarks import landmark_finder
 from facsfast.video.picture import Picture
 from facsfast.video.progress import counted
-from facsfast.video.tracking import FaceTracker
+from facsfast.video.tracking import FaceTracker, faces_in_still
 
 Points = NDArray[np.float64]
 Describe = Callable[[Picture, Points | None, float], tuple[Vector, int] | None]
@@ -113,19 +113,21 @@ def _described(
 ) -> Iterator[tuple[float, int, Vector | None]]:
     """Landmarks come as in `analyze` and `analyze_image`, so that training sees what they will."""
     supplied = read_landmarks(source.landmarks) if source.landmarks else None
-    describe, tracker = describer.start(), None if source.is_still else FaceTracker(1)
+    face_id, max_faces, start = source.face or (None, 1, 0.0)
+    describe, tracker = describer.start(), None if source.is_still else FaceTracker(max_faces)
     take, people_before, people = None, 0, 0
-    for index, (picture, time, intact) in enumerate(source.frames()):
+    for index, (picture, time, intact, *_) in enumerate(source.frames()):
         if stop.is_set():
             raise CancelledError
         candidates: list[Points | None]
         if supplied is not None:
             candidates = list(supplied[index : index + 1])
         elif tracker is None:
-            faces = landmark_finder().find(picture)
+            faces = [face for face in faces_in_still(picture) if face_id in (None, face.face_id)]
             candidates = [from_mesh(face.points, describer.points) for face in faces]
         else:
-            followed = tracker.follow(picture, time) if intact else []
+            followed = tracker.follow(picture, time) if intact and reaches(time, start) else []
+            followed = [face for face in followed if face_id in (None, face.face_id)]
             candidates = [from_mesh(face.points, describer.points) for face in followed]
             if followed and followed[0].take != take:
                 describe, take, people_before = describer.start(True), followed[0].take, people

@@ -105,7 +105,7 @@ def _f1(hits: Draws, misses: Draws, alarms: Draws) -> Draws:
 def _mean(figures: Iterable[Draws]) -> Draws:
     """Over the units that have the figure."""
     stacked = np.array(list(figures))
-    return ratio(np.nansum(stacked, axis=0), (~np.isnan(stacked)).sum(axis=0))
+    return ratio(np.nansum(stacked, axis=0), (~np.isnan(stacked)).sum(axis=0, dtype=float))
 
 
 def _confusion(truth: NDArray[Any], said: NDArray[Any], classes: int) -> list[list[int]]:

@@ -112,7 +112,7 @@ def _thresholds(rises: Floats, truth: Floats, boundaries: Floats, exclusive: boo
     if exclusive:
         return at(0.5)
     said, coded = (rises >= at(0.4)) & ~np.isnan(truth), truth == 1
-    return at(max((said & coded).sum() / max(said.sum() + coded.sum(), 1), 0.2))
+    return at(max(float((said & coded).sum() / (said.sum() + coded.sum() or 1)), 0.2))
 
 
 def _full_score(scores: Floats, intensities: Floats) -> float:
@@ -127,7 +127,11 @@ def _full_score(scores: Floats, intensities: Floats) -> float:
 
 
 def _timing(
-    name: str, index: int, rescale: float, videos: list[tuple[Margins, Codes]], truths: list[Floats]
+    name: str,
+    index: int,
+    rescale: float,
+    videos: list[tuple[Margins, Codes]],
+    truths: Sequence[Floats],
 ) -> dict[str, Any]:
     """The HMM and the shortest event, as far as the videos show them."""
     if not videos:

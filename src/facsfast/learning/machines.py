@@ -70,7 +70,7 @@ def choose_cost(kernel: Floats, labels: Floats, folds: NDArray[np.intp]) -> tupl
         margins = np.zeros(labels.shape)
         for fold in range(len(sets)):
             margins[folds == fold] = machines.margins(fold, kernel[folds == fold])
-        merit = sum(map(auc, margins[used].T, labels[used].T)) / labels.shape[1]
+        merit = sum(map(auc, margins[used].T, labels[used].T, strict=True)) / labels.shape[1]
         if best is not None and merit < best[0] + LEAST_GAIN:
             break
         best = merit, cost, machines

@@ -30,7 +30,14 @@ def choose_rules(videos: list[Margins], codes: Floats, coder: Callable[[Floats],
     truth = codes[np.concatenate([each.take.rows for each in videos])]
     merits = np.array(
         [
-            list(map(auc, row_scores(videos, parallel_map(coder(rules), videos)).T, truth.T))
+            list(
+                map(
+                    auc,
+                    row_scores(videos, parallel_map(coder(rules), videos)).T,
+                    truth.T,
+                    strict=True,
+                )
+            )
             for rules in choices
         ]
     )

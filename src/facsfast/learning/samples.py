@@ -51,7 +51,7 @@ class Samples:
             self._vectors[row] -= self._origin
         self._gram = self._vectors @ self._vectors.T
 
-    def centred_on(self, training: NDArray[np.bool_]) -> "Kernel":
+    def centred_on(self, training: NDArray[np.bool_]) -> Kernel:
         """Absolute samples are measured from the training people's mean resting face."""
         absolute = training & self._absolute
         active = np.count_nonzero(self.labels == 1, axis=1)
@@ -64,7 +64,7 @@ class Samples:
         matrix /= scale
         return Kernel(matrix, centre, scale)
 
-    def linear(self, kernel: "Kernel", machines: Machines) -> tuple[Floats, NDArray[np.float64]]:
+    def linear(self, kernel: Kernel, machines: Machines) -> tuple[Floats, NDArray[np.float64]]:
         """Weights (sets, outputs, features) and intercepts, for the pipeline's features."""
         coefficients = machines.coefficients.reshape(-1, len(self._vectors)) / kernel.scale
         weights = coefficients @ self._vectors
@@ -74,7 +74,7 @@ class Samples:
         return plain.reshape(*shifts.shape, -1), machines.intercepts - shifts
 
     def _mean(self, chosen: NDArray[np.bool_]) -> Floats:
-        return (chosen / max(chosen.sum(), 1)).astype(np.float32) @ self._vectors
+        return np.asarray((chosen / (chosen.sum() or 1)).astype(np.float32) @ self._vectors)
 
 
 @dataclass(frozen=True)

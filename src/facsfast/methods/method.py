@@ -75,7 +75,7 @@ class Method:
     def window(self) -> Crop:
         return CROPS[self.crop]
 
-    def check(self, manifest: "Manifest") -> None:
+    def check(self, manifest: Manifest) -> None:
         """Raises an error if the method cannot run here, or makes no sense for this manifest."""
         if self.representation not in UNLEARNT or self.classifier in COARTICULATION:
             require_study_extra("sklearn")

@@ -58,7 +58,7 @@ class PairwiseSvms:
         """(rows, classes): the margin for two classes; for more, votes, and margins for ties."""
         margins = self._whole.margins(0, self._kernel.peaks)
         if self._count == 2:
-            return np.hstack([margins, -margins]) / 2
+            return np.hstack([margins / 2, -margins / 2])
         return _core.score_classes(margins, self._count)
 
     def trajectories(self, lengths: NDArray[np.intp]) -> Floats:

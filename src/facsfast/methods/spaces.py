@@ -24,7 +24,7 @@ class Space:
         self.peaks, self._blocks = peaks, blocks
 
     @classmethod
-    def of(cls, sequences: Sequences, represent: Representation) -> "Space":
+    def of(cls, sequences: Sequences, represent: Representation) -> Space:
         def features(pieces: list[Piece]) -> Floats:
             return np.concatenate([represent(*piece) for piece in pieces])
 
@@ -44,7 +44,7 @@ class Space:
         at_peaks = np.concatenate(parallel_map(lambda piece: represent(*piece), peaks))
         return cls(at_peaks, [partial(features, pieces) for pieces in blocks])
 
-    def mapped(self, change: Callable[[Floats], Floats]) -> "Space":
+    def mapped(self, change: Callable[[Floats], Floats]) -> Space:
         return Space(change(self.peaks), [lambda: change(self.frames)])
 
     @cached_property
@@ -53,7 +53,7 @@ class Space:
 
     @cached_property
     def gram(self) -> Floats:
-        return self.peaks @ self.peaks.T
+        return np.asarray(self.peaks @ self.peaks.T)
 
     @cached_property
     def frame_products(self) -> tuple[Floats, Floats]:

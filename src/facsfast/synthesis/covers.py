@@ -27,8 +27,8 @@ _EYE_ROW = 0.41 * SIDE  # a portrait has about a pixel to a mm
 def cover(pixels: Floats, rng: np.random.Generator) -> NDArray[np.bool_]:
     """Covers part of a portrait's planes, in place, and returns which pixels."""
     across, down = np.array(_TARGETS[rng.integers(len(_TARGETS))]) + rng.normal(0, 7, 2)
-    x = PIXELS[0] - float(SIDE / 2 + rng.choice([-1, 1]) * across)
-    y = PIXELS[1] - float(_EYE_ROW + down)
+    x: Floats = PIXELS[0] - float(SIDE / 2 + rng.choice([-1, 1]) * across)
+    y: Floats = PIXELS[1] - float(_EYE_ROW + down)
     if rng.random() < 0.55:
         cheeks = pixels[:, SIDE // 2 - 10 : SIDE // 2 + 10, SIDE // 3 : -SIDE // 3]
         share, shade = _hand(*_turned(x, y, rng.uniform(-2, 2)), rng)

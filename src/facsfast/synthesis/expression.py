@@ -68,7 +68,7 @@ class Style:
     """Planes on GRID that move the face, in mm, to make it somebody else's."""
 
     @classmethod
-    def random(cls, rng: np.random.Generator, keep_looks: bool = False) -> "Style":
+    def random(cls, rng: np.random.Generator, keep_looks: bool = False) -> Style:
         """With `keep_looks`, the face at rest is the photograph's."""
         seed, lids, mouth = int(rng.integers(1 << 32)), LidStyle.random(rng), MouthStyle.random(rng)
         light = rng.normal(0, 0.5), rng.uniform(0, 1.1)

@@ -24,7 +24,7 @@ class Filming:
     quality: int
 
     @classmethod
-    def random(cls, rng: np.random.Generator) -> "Filming":
+    def random(cls, rng: np.random.Generator) -> Filming:
         xs, ys = GRID / SIDE
         patches = remap(rng.normal(0, rng.uniform(0, 0.25), (9, 9)), 8 * xs, 8 * ys)
         sideways = rng.normal(0, 0.25) * np.tanh((xs - rng.normal(0.5, 0.05)) * rng.uniform(3, 20))

@@ -21,7 +21,7 @@ class Glasses:
     glare: float = 0.1
 
     @classmethod
-    def random(cls, rng: np.random.Generator) -> "Glasses":
+    def random(cls, rng: np.random.Generator) -> Glasses:
         *shape, grey, glare = rng.uniform([22, 12, 1, 2, 0.4, 0, -0.2], [27, 21, 8, 5, 2.2, 1, 0.3])
         return cls(*[*shape, 0.7 * grey**3, max(glare, 0)])
 

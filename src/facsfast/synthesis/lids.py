@@ -21,7 +21,7 @@ class LidStyle:
     lash_darkness: float = 0.5
 
     @classmethod
-    def random(cls, rng: np.random.Generator) -> "LidStyle":
+    def random(cls, rng: np.random.Generator) -> LidStyle:
         return cls(*rng.uniform([5, 0.2, 0.75, 0.6, 0.1], [10, 1, 1.25, 2.4, 0.65]))
 
 

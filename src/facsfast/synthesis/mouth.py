@@ -33,7 +33,7 @@ class MouthStyle:
     tooth_width: float = 1.0
 
     @classmethod
-    def random(cls, rng: np.random.Generator) -> "MouthStyle":
+    def random(cls, rng: np.random.Generator) -> MouthStyle:
         return cls(*rng.uniform([-2, 0.7, 0.08, 0.5, 0.85], [3.5, 1.35, 0.6, 1, 1.1]).tolist())
 
 
@@ -47,7 +47,7 @@ class Opening(NamedTuple):
     """AU20's strength. It draws the lower lip down as far as its corners."""
 
     @classmethod
-    def of(cls, actions: Mapping[str, float]) -> "Opening":
+    def of(cls, actions: Mapping[str, float]) -> Opening:
         apart = min(1, 4 * actions.get("AU25", 0))
         upper, lower = np.dot([actions.get(name, 0) for name in _PARTING], list(_PARTING.values()))
         jaw = _JAW_TRAVEL * actions.get("AU26", 0) ** 1.3

@@ -78,7 +78,11 @@ class Synthesiser:
         for _ in range(count):
             expression = random_expression(rng, _USUAL_TURN)
             pixels = render(self._portrait, expression, Style.random(rng, keep_looks=True))
-            codes = dict(zip(ACTIONS, map(_code, ACTIONS, strengths_in(expression)), strict=True))
+            codes = dict(
+                zip(
+                    ACTIONS, map(_code, ACTIONS, strengths_in(expression), strict=True), strict=True
+                )
+            )
             yield CodedPicture(Filming.random(rng).apply(pixels, rng), codes)
 
 

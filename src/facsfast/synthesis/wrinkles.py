@@ -152,7 +152,7 @@ def _chin_boss(skin: _Skin) -> None:
     skin.crease((-12, y + 1), (7, y), (25, y + 11), 2.2, skin.some(0.08, 0.34))
     skin.patch((5, 92), (13, 6), skin.some(0, 0.1))
     skin.patch((5, 107), (16, 7), -skin.some(0, 0.14))
-    rows, columns = FINE.window(np.array([-30, 80]), np.array([30, 120]))
+    rows, columns = FINE.window(np.array([-30.0, 80.0]), np.array([30.0, 120.0]))
     boss = bump(FINE.x[:, columns], 0, 16) * bump(FINE.y[rows], 99, 10)
     pits = gaussian_filter(skin.rng.normal(size=boss.shape), skin.rng.uniform(1.1, 2.2))
     skin.shading[rows, columns] += skin.some(0.015, 0.085) * boss * pits / pits.std()

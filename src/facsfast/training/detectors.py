@@ -43,7 +43,7 @@ def fit_svm(
     known = ~np.isnan(targets)
     wanted, exact = targets[known].astype(np.float32), exact[known]
     rare = wanted > 0
-    emphasis = np.where(rare, max(1, (~rare).sum() / max(rare.sum(), 1)) ** _BALANCE, 1)
+    emphasis = np.where(rare, max(1, float((~rare).sum() / (rare.sum() or 1))) ** _BALANCE, 1)
     roots = np.sqrt(emphasis / emphasis.mean(), dtype=np.float32)
     rows = (
         np.column_stack([samples[known], np.full(len(wanted), 10 * intercept, np.float32)])

@@ -96,7 +96,7 @@ class Studio:
             return
         tracker = FaceTracker(1)
         with Video(source.path) as video:
-            for (picture, time, _), labels in zip(video, source.labels, strict=False):
+            for (picture, time, *_), labels in zip(video, source.labels, strict=False):
                 image, points = _grey(picture.image), tracker.main_face(picture, time)
                 yield Shot(image, points, labels, source.person, source.sitting, time)
 
@@ -163,7 +163,7 @@ def meshes_in(clip: Path) -> Iterator[tuple[Picture, Landmarks]]:
     """The network's own, for a clip with a face in every frame."""
     finder, face = landmark_finder(), None
     with Video(clip) as video:
-        for picture, _, _ in video:
+        for picture, *_ in video:
             face = (face and finder.refine(picture, face.square)) or finder.find(picture)[0]
             yield picture, face
 

@@ -74,7 +74,7 @@ def train_tracker(data: Path, head: Head, shots: Sequence[Shot], seed: int = 0) 
         return np.concatenate([meshes, meshes[:, twins] * [-1, 1, 1]])
 
     rigid = both_sides(_ANCHORS["rigid"])
-    seen = np.array([np.c_[shot.landmarks, shot.depths] for shot in shots])
+    seen = np.array([np.c_[np.asarray(shot.landmarks), np.asarray(shot.depths)] for shot in shots])
     frontal = np.array([_aligned(mesh, head.points, rigid)[0] for mesh in seen])
     mean = centred(with_mirror_images(frontal).mean(axis=0))
     frontal, scales = map(np.array, zip(*(_aligned(m, mean, rigid) for m in seen), strict=True))

@@ -1,9 +1,5 @@
 """From files and pictures to landmarks. Needs the ``video`` extra."""
 
-from importlib.util import find_spec
+from facsfast.extras import require_extra
 
-if not all(find_spec(name) for name in ("av", "ai_edge_litert")):
-    raise ImportError(
-        "reading video and finding faces need facsfast's 'video' extra: "
-        'run pip install ".[video]" in its source folder'
-    )
+require_extra("video", "reading video or finding faces", "av", "ai_edge_litert")

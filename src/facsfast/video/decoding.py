@@ -1,19 +1,25 @@
 """Upright frames and their true times, from a local video file."""
 
 import errno
+import math
 import os
-from collections.abc import Iterator
+import warnings
+from collections.abc import Callable, Iterator
 from fractions import Fraction
+from itertools import chain
 from pathlib import Path
 from types import TracebackType
 from typing import NamedTuple, Self
 
 import av
+from av.container import InputContainer
 
-from facsfast.video.picture import Picture
-from facsfast.video.upright import Orientation, upright
+from facsfast.video.clock import Clock
+from facsfast.video.interlacing import deinterlaced
+from facsfast.video.packets import Packets
+from facsfast.video.picture import LARGEST_FRAME_PIXELS, Picture
+from facsfast.video.upright import Orientation, Straightener
 
-LARGEST_FRAME_PIXELS = 8192 * 8192
 _SMALL_FRAME = 640 * 480  # handing one of these to a thread costs as much as it saves
 
 # FFmpeg draws these text formats as pictures, so that any .txt file would pass for a video.
@@ -29,30 +35,52 @@ class Frame(NamedTuple):
     time: float
     """Seconds from the first frame."""
     intact: bool
+    number: int
+    """From 1."""
+    duration: float
+    """Of the whole video, as its header states; infinite if it does not."""
+
+
+def open_local(path: Path) -> InputContainer:
+    """The whitelist also stops a playlist in the file from opening a network address."""
+    options = {"protocol_whitelist": "file", "max_pixels": str(LARGEST_FRAME_PIXELS)}
+    return av.open(f"file:{path}", options=options)
+
+
+def moving_pictures(container: InputContainer) -> list[av.VideoStream]:
+    cover_art = av.stream.Disposition.attached_pic
+    return [each for each in container.streams.video if not each.disposition & cover_art]
 
 
 class Video:
     """Iterates once over its frames.
 
-    A picture views the decoder's memory and keeps it alive.
+    A picture views the decoder's memory and keeps it alive. After the last frame, `notify` is
+    told of any damage, and where a file that was cut short stops.
     """
 
-    def __init__(self, path: str | os.PathLike[str], threads: int = 1) -> None:
-        self.path = Path(path)
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        threads: int = 1,
+        notify: Callable[[str], None] = warnings.warn,
+    ) -> None:
+        self.path, self._notify = Path(path), notify
+        self._orientation = Orientation()
+        self._broken = False  # whether the decoder has refused a packet since its last frame
         if self.path.is_dir():
             raise IsADirectoryError(errno.EISDIR, "Is a folder, not a video file", str(path))
         if self.path.stat().st_size == 0 and self.path.is_file():
             raise VideoError(f"{path}: the file is empty")
         try:
-            # The whitelist also stops a playlist in the file from opening a network address.
-            self._container = av.open(
-                f"file:{self.path}",
-                options={"protocol_whitelist": "file", "max_pixels": str(LARGEST_FRAME_PIXELS)},
-            )
+            self._container = open_local(self.path)
         except av.FFmpegError as error:
             if isinstance(error, PermissionError):
                 raise
-            raise VideoError(f"{path}: not a video file, or damaged ({error.strerror})") from None
+            raise VideoError(
+                f"{path}: not a video file, or damaged or cut short before its index "
+                f"({error.strerror})"
+            ) from None
         try:
             self._stream = self._choose_stream()
         except VideoError:
@@ -63,14 +91,14 @@ class Video:
         decoder.thread_count = threads if decoder.width * decoder.height > _SMALL_FRAME else 1
 
     def _choose_stream(self) -> av.VideoStream:
-        cover_art = av.stream.Disposition.attached_pic
-        streams = [s for s in self._container.streams.video if not s.disposition & cover_art]
+        streams = moving_pictures(self._container)
         if not streams or self._container.format.name in _TEXT_FORMATS:
             raise VideoError(f"{self.path}: not a video file (it holds no video stream)")
         stream = streams[0]
         if stream.cctx is None:
             raise VideoError(f"{self.path}: there is no decoder for its video format")
-        if stream.cctx.width * stream.cctx.height > LARGEST_FRAME_PIXELS:
+        stretch = max(stream.sample_aspect_ratio or 1, 1)
+        if stream.cctx.width * stream.cctx.height * stretch > LARGEST_FRAME_PIXELS:
             raise VideoError(f"{self.path}: its frames are larger than 8192 x 8192 pixels")
         return stream
 
@@ -82,28 +110,56 @@ class Video:
         return self._stream.frames or estimate
 
     def __iter__(self) -> Iterator[Frame]:
-        aspect = float(self._stream.sample_aspect_ratio or 1)
-        clock = _Clock(1 / (self._stream.guessed_rate or Fraction(25)))
-        tick = float(self._stream.time_base or 0)
+        return self.frames()
+
+    def frames(self, start: float = 0.0) -> Iterator[Frame]:
+        """Some or all of those before `start`, in seconds, may be left out."""
+        packets = Packets(self._container, self._stream, str(self.path))
+        duration = (self._container.duration or math.inf) / av.time_base
+        straighten = Straightener(self._stream)
+        number, time, spoilt, first_spoilt = 0, 0.0, 0, 0.0
+        for frame, (time, intact, number) in deinterlaced(self._timed(packets, start)):
+            if not intact:
+                spoilt, first_spoilt = spoilt + 1, first_spoilt if spoilt else time
+            yield Frame(straighten(frame, self._orientation), time, intact, number, duration)
+        if number == 0:
+            raise VideoError(f"{self.path}: it holds no frame that can be decoded")
+        if spoilt:
+            self._notify(
+                f"{self.path}: damaged from {first_spoilt:.2f} s; {spoilt:,} frames go uncoded"
+            )
+        if packets.cut_short or self._broken:
+            self._notify(
+                f"{self.path}: cut short; it stops after frame {number:,}, at {time:.2f} s"
+            )
+
+    def _timed(
+        self, packets: Packets, start: float
+    ) -> Iterator[tuple[av.VideoFrame, tuple[float, bool, int]]]:
+        step = float(1 / (self._stream.guessed_rate or Fraction(25)))
+        tick, skipped = float(self._stream.time_base or 0), packets.skip(start)
+        clock = Clock(step, skipped and skipped.origin * tick)
         # AVI stores no presentation times, and FFmpeg's guess at them is out of order.
         by_decoding_time = self._container.format.name == "avi"
-        count, intact, orientation = 0, True, Orientation()
-        try:
-            for frame in self._container.decode(self._stream):
-                if count == 0:
-                    orientation = Orientation.of(frame)
-                count += 1
-                # Concealed damage spreads through predicted frames until the next key frame.
-                intact = (intact or frame.key_frame) and not frame.is_corrupt
-                ticks = frame.dts if by_decoding_time else frame.pts
-                stamp = None if ticks is None else ticks * tick
-                yield Frame(upright(frame, aspect, orientation), clock.advance(stamp), intact)
-        except av.FFmpegError as error:
-            raise VideoError(
-                f"{self.path}: damaged or cut short after frame {count} ({error.strerror})"
-            ) from None
-        if count == 0:
-            raise VideoError(f"{self.path}: it holds no frame that can be decoded")
+        number, intact = skipped.frames if skipped else 0, True
+        for index, frame in enumerate(self._decoded(packets)):
+            if index == 0:
+                self._orientation = Orientation.of(frame)
+            ticks = frame.dts if by_decoding_time else frame.pts
+            if skipped and (ticks or 0) < skipped.first:
+                continue
+            # Damage spreads through predicted frames until the next key frame.
+            intact = (frame.key_frame or (intact and not self._broken)) and not frame.is_corrupt
+            self._broken, number = False, number + 1
+            time = clock.advance(None if ticks is None else ticks * tick)
+            yield frame, (time, intact, number)
+
+    def _decoded(self, packets: Packets) -> Iterator[av.VideoFrame]:
+        for packet in chain(packets, [None]):
+            try:
+                yield from self._stream.decode(packet)
+            except av.FFmpegError:
+                self._broken = True
 
     def __enter__(self) -> Self:
         return self
@@ -115,22 +171,3 @@ class Video:
         traceback: TracebackType | None,
     ) -> None:
         self._container.close()
-
-
-class _Clock:
-    """Seconds from the first frame, by the container's stamps."""
-
-    def __init__(self, nominal_step: Fraction) -> None:
-        self._step = float(nominal_step)
-        self._last = -self._step
-        self._origin: float | None = None
-
-    def advance(self, stamp: float | None) -> float:
-        if stamp is None:  # a raw stream has no stamps, only a rate
-            self._last += self._step
-            return self._last
-        # Joined recordings start their stamps again; time carries on from the frame before.
-        if self._origin is None or stamp - self._origin < self._last - 4 * self._step:
-            self._origin = stamp - (self._last + self._step)
-        self._last = max(self._last, stamp - self._origin)
-        return self._last

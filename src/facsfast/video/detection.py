@@ -23,12 +23,12 @@ class FaceDetector:
         )
 
     @classmethod
-    def near(cls) -> "FaceDetector":
+    def near(cls) -> FaceDetector:
         """For faces that fill a fair part of the frame."""
         return cls("face_detection_short_range", [(16, 2), (8, 6)])
 
     @classmethod
-    def far(cls) -> "FaceDetector":
+    def far(cls) -> FaceDetector:
         """For small faces, at three times the cost."""
         return cls("face_detection_full_range_sparse", [(48, 1)])
 

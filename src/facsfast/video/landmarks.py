@@ -1,6 +1,7 @@
 """Finds the 468 points of MediaPipe's face mesh."""
 
 import math
+import os
 import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -41,12 +42,27 @@ class Landmarks:
         return square_around(self.points)
 
 
-def landmark_finder() -> "LandmarkFinder":
+def landmark_finder() -> LandmarkFinder:
     """This thread's own. Loading the networks costs as much as ten frames do."""
     if not hasattr(_this_thread, "finder"):
         _this_thread.finder = LandmarkFinder()
     finder: LandmarkFinder = _this_thread.finder
     return finder
+
+
+def load_quietly() -> None:
+    """LiteRT greets standard error as it loads its first network, and has no switch for that.
+
+    For a process of facsfast's own, since other threads' messages would be lost meanwhile.
+    """
+    original = os.dup(2)
+    try:
+        with open(os.devnull, "w") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+            landmark_finder()
+    finally:
+        os.dup2(original, 2)
+        os.close(original)
 
 
 class LandmarkFinder:

@@ -63,4 +63,4 @@ class Network:
 
 def to_picture(points: NDArray[np.float32], affine: NDArray[np.float64]) -> NDArray[np.float64]:
     """A network's (n, 2) points, whose first pixel is centred on 0.5, in picture coordinates."""
-    return (points - 0.5) @ affine[:, :2].T + affine[:, 2]
+    return np.asarray((points - 0.5) @ affine[:, :2].T + affine[:, 2])

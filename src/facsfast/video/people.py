@@ -66,6 +66,12 @@ class People:
             person.looks[1:] = [each for each in person.looks[1:] if each[0] < time]
             person.pace = 0
 
+    def stretch(self, across: float, down: float) -> None:
+        """For a change in the frame's size."""
+        for person in self._known:
+            x, y, side, angle = person.square
+            person.square = Square(x * across, y * down, side * math.sqrt(across * down), angle)
+
     def identify(
         self,
         picture: Picture,

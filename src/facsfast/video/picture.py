@@ -11,6 +11,8 @@ from facsfast._arrays import pixels_of
 
 Plane = NDArray[Any]
 
+LARGEST_FRAME_PIXELS = 8192 * 8192
+
 _RGB_MIX = (np.eye(3, 4) / 255).astype(np.float32)
 
 
@@ -33,7 +35,7 @@ class Picture:
         return _core.ColourCropper(side).crop(self.planes, affine, self.mix, None)
 
     @classmethod
-    def from_array(cls, rgb: ArrayLike, name: str = "rgb") -> "Picture":
+    def from_array(cls, rgb: ArrayLike, name: str = "rgb") -> Picture:
         """Wraps RGB, RGBA or grey: uint8, uint16, or floats in 0-1 or 0-255."""
         image = pixels_of(rgb)
         if image.dtype.kind not in "uif":

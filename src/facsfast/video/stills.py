@@ -8,8 +8,7 @@ from typing import cast
 from numpy.typing import ArrayLike
 from PIL import Image, ImageOps
 
-from facsfast.video.decoding import LARGEST_FRAME_PIXELS
-from facsfast.video.picture import Picture
+from facsfast.video.picture import LARGEST_FRAME_PIXELS, Picture
 
 # Pillow would hand some others to outside programs.
 _FORMATS = ("BMP", "GIF", "JPEG", "PNG", "PPM", "TIFF", "WEBP")
@@ -26,7 +25,7 @@ def open_picture(path: Path) -> Iterator[Image.Image]:
                 yield image
         except Image.DecompressionBombError:
             raise ValueError(f"{path}: it is larger than 8192 x 8192 pixels") from None
-        except (OSError, SyntaxError):
+        except OSError, SyntaxError:
             raise ValueError(f"{path}: not a picture, or damaged") from None
 
 

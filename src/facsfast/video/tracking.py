@@ -30,6 +30,12 @@ class TrackedFace(NamedTuple):
     keyframe: bool
 
 
+def faces_in_still(picture: Picture) -> list[TrackedFace]:
+    """The largest first."""
+    found = enumerate(landmark_finder().find(picture))
+    return [TrackedFace(index, index, face.points, face.confidence, True) for index, face in found]
+
+
 @dataclass(slots=True, eq=False)
 class _Track:
     person: Person
@@ -51,10 +57,14 @@ class FaceTracker:
         self._most, self._keyframe_seconds = checked_limit(max_faces), keyframe_seconds
         self._scene, self._people = Scene(), People()
         self._tracks: list[_Track] = []
-        self._loss_time = -math.inf
+        self._loss_time, self._shape = -math.inf, (1, 1)
 
     def follow(self, picture: Picture, time: float) -> list[TrackedFace]:
         """The faces in the next frame, in order of `face_id`."""
+        if self._shape != picture.shape:
+            (rows, columns), self._shape = self._shape, picture.shape
+            self._people.stretch(picture.shape[1] / columns, picture.shape[0] / rows)
+            self._tracks = []
         before, cut = self._tracks, self._scene.is_cut(picture, time)
         self._people.shot += cut
         if self._scene.dissolving:

@@ -62,6 +62,11 @@ class Pipeline {
   }
   std::int64_t person() const { return person_; }
 
+  // The frontal, normalised picture behind those features, from 0 to 255; or none likewise.
+  std::span<const float> frontal_face() const {
+    return measured_ ? extractor_.frontal_face() : std::span<const float>();
+  }
+
   // No more frames follow, so those held back are ready.
   void finish() { finished_ = true; }
 

@@ -1,0 +1,1 @@
+"""The files that one pass over a video can write."""

@@ -1,0 +1,100 @@
+"""What can be coded: a picture, a video, or numbered pictures that are a video's frames."""
+
+import hashlib
+import re
+import warnings
+from collections.abc import Callable, Generator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from facsfast.files import is_picture
+
+if TYPE_CHECKING:
+    from facsfast.video.decoding import Frame
+
+USUAL_FPS = 25.0
+
+_NUMBER_MARK = re.compile(r"%\d*d")
+
+
+@dataclass(frozen=True)
+class Footage:
+    path: Path
+    """A file, a folder of frames, or a pattern for them such as ``take/frame_%04d.png``."""
+    fps: float | None = None
+    """Of numbered pictures. A video has its own times."""
+
+    def __post_init__(self) -> None:
+        if self.fps is not None and not 1 <= self.fps <= 10_000:
+            raise ValueError(f"fps must be from 1 to 10,000, not {self.fps}")
+
+    @cached_property
+    def is_sequence(self) -> bool:
+        numbered = is_picture(self.path) and _NUMBER_MARK.search(self.path.name)
+        return self.path.is_dir() or bool(numbered and not self.path.exists())
+
+    @cached_property
+    def is_still(self) -> bool:
+        return is_picture(self.path) and not self.is_sequence
+
+    @property
+    def is_video(self) -> bool:
+        return not (self.is_still or self.is_sequence)
+
+    def files(self) -> list[Path]:
+        if not self.is_sequence:
+            return [self.path]
+        if self.path.is_dir():
+            files = pictures_in(self.path)
+        else:
+            name = re.compile(r"\d+".join(map(re.escape, _NUMBER_MARK.split(self.path.name))))
+            files = [each for each in pictures_in(self.path.parent) if name.fullmatch(each.name)]
+        if not files:
+            raise ValueError(f"{self.path}: there are no pictures there")
+        return files
+
+    def digest(self) -> str:
+        """A file's SHA-256; of several, that of theirs end to end."""
+        digests = [file_digest(path) for path in self.files()]
+        if self.is_sequence:
+            return hashlib.sha256("".join(digests).encode()).hexdigest()
+        return digests[0]
+
+    def frames(
+        self, start: float = 0.0, threads: int = 1, notify: Callable[[str], None] = warnings.warn
+    ) -> Generator[Frame]:
+        """From `start`, in seconds. `notify` is told of damage."""
+        from facsfast.video.decoding import Frame, Video
+        from facsfast.video.stills import read_picture
+
+        if self.is_video:
+            with Video(self.path, threads, notify) as video:
+                yield from (each for each in video.frames(start) if reaches(each.time, start))
+            return
+        files, rate = self.files(), self.fps or USUAL_FPS
+        for index, file in enumerate(files):
+            if reaches(index / rate, start):
+                yield Frame(read_picture(file), index / rate, True, index + 1, len(files) / rate)
+
+
+def reaches(time: float, moment: float) -> bool:
+    """Allows for the rounding of stamps."""
+    return time >= moment - 1e-7
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def natural_order(path: Path) -> list[str | int]:
+    """So that 9.png comes before 10.png."""
+    parts = re.split(r"(\d+)", path.name.casefold())
+    return [*(int(part) if index % 2 else part for index, part in enumerate(parts)), -1, path.name]
+
+
+def pictures_in(folder: Path) -> list[Path]:
+    found = (path for path in folder.iterdir() if is_picture(path))
+    return sorted((path for path in found if not path.name.startswith(".")), key=natural_order)

@@ -1,0 +1,113 @@
+"""What is known of a file once all its runs have passed: times, events and summaries."""
+
+from collections import defaultdict
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facsfast.blinks import LONGEST_FRAME, BlinkTally
+from facsfast.coded import Coded, Event
+from facsfast.model import Model
+from facsfast.tables import Columns, event_columns
+
+SUMMARY_HEADINGS = (
+    "face_id",
+    "au",
+    "count",
+    "per_minute",
+    "total_duration_s",
+    "mean_duration_s",
+    "mean_intensity",
+    "seconds_seen",
+    "share_tracked",
+)
+
+
+class Tally:
+    """Takes the runs in order. The properties are for after the last."""
+
+    def __init__(self, model: Model) -> None:
+        self._units, self.blinks = model.units, BlinkTally(model)
+        self.first_frame = 0
+        self._times: list[NDArray[np.float64]] = []
+        self._events: list[Event] = []
+        self._faces = defaultdict[int, _Face](lambda: _Face(len(self._units)))
+
+    def add(self, run: Coded) -> None:
+        self._events += run.events
+        self.blinks.add(run)
+        frames, rows = np.unique(run.frames, return_index=True)
+        self._times.append(run.times[rows])
+        self.first_frame = self.first_frame or int(frames[:1].sum())
+        for face_id in set(run.face_ids[run.success].tolist()):
+            self._faces[face_id].add(run.rows(run.success & (run.face_ids == face_id)))
+
+    @property
+    def face_ids(self) -> list[int]:
+        """Of those that were measured."""
+        return sorted(self._faces)
+
+    @cached_property
+    def events(self) -> Columns:
+        return event_columns(self._events)
+
+    @cached_property
+    def times(self) -> NDArray[np.float64]:
+        """Of each frame from `first_frame` on."""
+        return np.concatenate(self._times)
+
+    @cached_property
+    def lengths(self) -> NDArray[np.float64]:
+        """Each lasts until the next; the last, and one before a gap, as long as most do."""
+        steps = np.diff(self.times)
+        usual = np.median(steps) if len(steps) else 0.0
+        return np.r_[np.where(steps > max(LONGEST_FRAME, usual), usual, steps), usual]
+
+    @cached_property
+    def event_ends(self) -> NDArray[np.float64]:
+        """In seconds: when each event's last frame is over."""
+        lasts = self.events["offset_frame"] - self.first_frame
+        return np.asarray(self.events["offset_s"] + self.lengths[lasts])
+
+    def summary(self) -> Columns:
+        """A row for each face and unit. NaN is what could not be measured."""
+        rows = [row for face_id in self.face_ids for row in self._rows_of(face_id)]
+        kinds = (int, str, int, *[float] * 6)
+        return {
+            name: np.array([row[index] for row in rows], kind)
+            for index, (name, kind) in enumerate(zip(SUMMARY_HEADINGS, kinds, strict=True))
+        }
+
+    def _rows_of(self, face_id: int) -> list[tuple[object, ...]]:
+        face, own = self._faces[face_id], self.events["face_id"] == face_id
+        lengths = self.lengths[np.concatenate(face.frames) - self.first_frame]
+        durations, units = (self.event_ends - self.events["onset_s"])[own], self.events["au"][own]
+        share, seen = len(lengths) / len(self.times), np.concatenate(face.seen)
+        rows: list[tuple[object, ...]] = []
+        for index, unit in enumerate(self._units):
+            spans, seconds = durations[units == unit], lengths[seen[:, index]].sum()
+            total = spans.sum() if seconds else np.nan
+            rate = _ratio(60 * len(spans), seconds)
+            means = _ratio(total, len(spans)), _ratio(face.intensity[index], face.present[index])
+            rows.append((face_id, unit, len(spans), rate, total, *means, seconds, share))
+        return rows
+
+
+class _Face:
+    def __init__(self, units: int) -> None:
+        self.frames: list[NDArray[np.int64]] = []
+        self.seen: list[NDArray[np.bool_]] = []
+        self.present, self.intensity = np.zeros((2, units))
+
+    def add(self, run: Coded) -> None:
+        units = np.s_[:, : len(self.present)]
+        self.frames.append(run.frames)
+        self.seen.append(np.isfinite(run.scores[units]))
+        present = run.present[units] > 0
+        self.present += present.sum(axis=0)
+        self.intensity += run.intensity[units].sum(axis=0, where=present)
+
+
+def _ratio(part: float, whole: float) -> float:
+    return part / whole if whole else np.nan

@@ -1,0 +1,1 @@
+"""The page on which codes are checked and corrected."""
