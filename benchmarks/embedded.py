@@ -98,7 +98,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peer-python", required=True, help="has mediapipe==0.10.21 and av")
     options, report, finder = parser.parse_args(), Report(), facsfast.Analyzer()
-    source = np.array(pictures(data_folder() / "test_only/clips/smile.mp4")[10 : 10 + FRAMES])
+    # There and back: at the jump of a plain loop, a face is measured twice, as a new person's.
+    forth = pictures(data_folder() / "test_only/clips/smile.mp4")[10 : 10 + FRAMES // 2]
+    source = np.array(forth + forth[::-1])
     points = np.array([finder.process(rgb, i / 25)[0].landmarks for i, rgb in enumerate(source)])
     use_cores(1)
     with tempfile.TemporaryDirectory() as scratch, mediapipe(options.peer_python) as peer:

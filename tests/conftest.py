@@ -76,3 +76,9 @@ def demo_frames():
 @pytest.fixture(scope="session")
 def demo_clip(demo_frames, tmp_path_factory):
     return write_video(tmp_path_factory.mktemp("demo") / "demo.mp4", demo_frames)
+
+
+@pytest.fixture(scope="session")
+def blink_clip(demo_frames, tmp_path_factory):
+    """The first 36 frames, with one blink."""
+    return write_video(tmp_path_factory.mktemp("demo") / "blink.mp4", demo_frames[:36])

@@ -107,7 +107,8 @@ def test_concealed_damage_is_not_measured(demo_frames, tmp_path):
     whole = write_video(tmp_path / "a.ts", demo_frames[:150]).read_bytes()
     start = len(whole) // 188 // 8 * 188  # inside the first picture
     (tmp_path / "b.ts").write_bytes(whole[:start] + whole[start + 10 * 188 :] + whole)
-    success = facsfast.analyze(tmp_path / "b.ts").frames["success"]
+    with pytest.warns(UserWarning, match="damaged from 0.00 s; 150 frames"):
+        success = facsfast.analyze(tmp_path / "b.ts").frames["success"]
     assert not success[:150].any()
     assert success[-140:].all()
 

@@ -6,12 +6,10 @@ import wave
 
 import numpy as np
 import pytest
-from videos import write_video
+from videos import repeated, write_video
 
 import facsfast
 from facsfast.cli import main
-from facsfast.coding import code_video
-from facsfast.tables import write_tables
 
 pytestmark = pytest.mark.whole_program
 TABLES = ("demo.csv", "demo.events.csv", "demo.blinks.csv")
@@ -74,7 +72,6 @@ def test_each_bad_file_gets_one_line_and_no_table_and_the_rest_are_done(demo_cli
     (tmp_path / "words.mp4").write_text("not a video\n" * 99)
     (tmp_path / "notes.txt").write_text("not a video\n" * 999)
     (tmp_path / "cut.mp4").write_bytes(whole[: len(whole) // 2])
-    (tmp_path / "holed.mp4").write_bytes(whole[:40000] + bytes(20000) + whole[60000:])
     (tmp_path / "folder").mkdir()
     with wave.open(str(tmp_path / "sound.wav"), "wb") as sound:
         sound.setparams((1, 2, 8000, 0, "NONE", ""))
@@ -84,8 +81,7 @@ def test_each_bad_file_gets_one_line_and_no_table_and_the_rest_are_done(demo_cli
         "empty.mp4": "empty",
         "words.mp4": "not a video",
         "notes.txt": "not a video",
-        "cut.mp4": "damaged",
-        "holed.mp4": "damaged",
+        "cut.mp4": "cut short",
         "folder": "folder",
         "sound.wav": "no video stream",
     }
@@ -94,14 +90,19 @@ def test_each_bad_file_gets_one_line_and_no_table_and_the_rest_are_done(demo_cli
     for line, (name, cause) in zip(run.stderr.splitlines(), causes.items(), strict=True):
         assert line.startswith(f"facsfast: {tmp_path / name}: ")
         assert cause in line.split(": ", 2)[2]
-    assert sorted(p.name for p in (tmp_path / "out").iterdir()) == sorted(TABLES)
+    assert sorted(p.name for p in (tmp_path / "out").iterdir()) == sorted(
+        [*TABLES, "demo.facsfast.json", "summary.csv"]
+    )
+    summary = read(tmp_path / "out/summary.csv")
+    assert summary["status"] == ["failed"] * len(causes) + ["coded"] * 20
 
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["a/x.mp4", "b/x.mov"], "would both write"),
-        (["x.mp4", "x.events.mp4"], "would both write"),
+        (["x.mp4", "--export", "eaf,pdf"], "there is no export 'pdf'"),
+        (["x.mp4", "--fps", "0"], "fps must be"),
+        (["x.mp4", "--fps", "30", "--stills"], "not both"),
         (["x.mp4", "--model", __file__], "model file"),
         (["x.mp4", "--threads", "0"], "threads"),
         (["x.mp4", "--threads", "9" * 30], "threads"),
@@ -142,24 +143,32 @@ def test_a_neutral_that_cannot_be_used_is_named(demo_clip, tmp_path, neutral, me
     run = command(demo_clip, "-o", tmp_path, "--neutral", neutral)
     assert run.returncode
     assert message in run.stderr.splitlines()[-1]
-    assert not list(tmp_path.iterdir())
+    assert {path.name for path in tmp_path.iterdir()} <= {"summary.csv"}
 
 
-def test_an_interruption_keeps_the_earlier_table(demo_clip, tmp_path):
-    def interrupted():
-        yield from code_video(demo_clip, facsfast.Model.shipped())
-        raise KeyboardInterrupt
+@pytest.mark.parametrize(
+    ("text", "frames"), [("2-4", (51, 100)), ("0:09-", (226, 250)), ("0-0.2s", (1, 5))]
+)
+def test_a_range_keeps_the_videos_frame_numbers_and_times(demo_clip, tmp_path, text, frames):
+    assert main(["analyze", str(demo_clip), "-o", str(tmp_path), "--range", text]) == 0
+    table, numbers = read(tmp_path / "demo.csv"), range(frames[0], frames[1] + 1)
+    assert table["frame"] == list(map(str, numbers))
+    assert table["timestamp"] == [f"{(number - 1) / 25:.6f}" for number in numbers]
+    assert set(map(int, read(tmp_path / "demo.events.csv")["apex_frame"])) <= set(numbers)
 
-    (tmp_path / "demo.csv").write_text("earlier")
-    with pytest.raises(KeyboardInterrupt):
-        write_tables(interrupted(), facsfast.Model.shipped(), tmp_path, "demo")
-    assert {p.name: p.read_text() for p in tmp_path.iterdir()} == {"demo.csv": "earlier"}
+
+def test_a_pipe_is_coded_each_time(blink_clip, tmp_path):
+    for times in (1, 2):
+        stream = repeated(blink_clip, times, tmp_path / "a.ts").read_bytes()
+        call = [sys.executable, "-m", "facsfast", "analyze", "/dev/stdin", "-o", tmp_path]
+        subprocess.run(call, input=stream, check=True, capture_output=True)
+        assert len(read(tmp_path / "stdin.csv")["frame"]) == 36 * times
 
 
 def test_a_folder_in_a_tables_place_leaves_no_other_table(demo_clip, tmp_path):
     (tmp_path / "demo.csv").mkdir()
     assert "Is a folder" in command(demo_clip, "-o", tmp_path).stderr
-    assert [path.name for path in tmp_path.iterdir()] == ["demo.csv"]
+    assert {path.name for path in tmp_path.iterdir()} == {"demo.csv", "summary.csv"}
 
 
 def test_no_input_opens_a_connection(tmp_path):
@@ -170,6 +179,10 @@ def test_no_input_opens_a_connection(tmp_path):
         playlist.write_text(
             f"#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\n{address}\n#EXT-X-ENDLIST\n"
         )
-        assert len(command(playlist, address, "-o", tmp_path).stderr.splitlines()) == 2
+        joined, disguised = tmp_path / "list.ffconcat", tmp_path / "clip.mp4"
+        for path in (joined, disguised):
+            path.write_text(f"ffconcat version 1.0\nfile '{address}'\n")
+        run = command(playlist, joined, disguised, address, "-o", tmp_path)
+        assert len(run.stderr.splitlines()) == 4
         with pytest.raises(BlockingIOError):
             server.accept()

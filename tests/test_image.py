@@ -23,7 +23,7 @@ LAYOUTS = {
 
 def reference_remap(image, xs, ys, shrink):
     grey = (image[..., :3] @ LUMA if image.ndim == 3 else image).astype(float)
-    taps = np.maximum(0, 1 - np.abs(np.arange(-4, 5)) / shrink)
+    taps = np.maximum(0, 1 - np.abs(np.arange(-int(shrink), int(shrink) + 1)) / shrink)
     for axis in (0, 1):
         grey = convolve1d(grey, taps / taps.sum(), axis, mode="nearest")
     return map_coordinates(grey, [ys, xs], order=1, mode="nearest")
@@ -52,6 +52,17 @@ def test_shrinking_keeps_a_ramp_and_drops_fine_stripes(instruction_set, shrink, 
     np.testing.assert_allclose(facsfast.remap(ramp, xs, ys, shrink), expected, atol=0.01)
     assert np.abs(facsfast.remap(stripes, xs, ys, shrink)).max() < 4
     assert np.abs(facsfast.remap(stripes, xs, ys)).max() > 30
+
+
+@pytest.mark.parametrize("shrink", [2.5, 4.0, 5.3, 8.0, 15.7, 16.2, 41.0, 128.5, 130.0])
+@pytest.mark.parametrize("shape", [(300, 301), (140, 277, 3)])
+def test_any_shrinking_of_bytes_is_a_triangle_filter(instruction_set, shrink, shape):
+    image = np.random.default_rng(1).integers(0, 256, shape, np.uint8)
+    image[:, -150:] = 255  # the largest sums
+    spacing = int(shrink / 2 + 0.5)  # the positions that are filtered, and not interpolated
+    ys, xs = np.mgrid[: shape[0] : spacing, : shape[1] : spacing].astype("f4")
+    expected = reference_remap(image, xs, ys, shrink)
+    np.testing.assert_allclose(facsfast.remap(image, xs, ys, shrink), expected, atol=0.01)
 
 
 def test_remap_reads_no_pixel_outside_its_view():

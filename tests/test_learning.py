@@ -313,7 +313,7 @@ def test_the_commands(folder, stills, demo_clip, tmp_path):
 
     assert command("train", manifest, "-o", tmp_path / "own.model").returncode == 0
     run = command("analyze", demo_clip, "-o", tmp_path, "--model", tmp_path / "own.model")
-    assert "(6 events)" in run.stdout
+    assert ": 6 events" in run.stdout
     run = command("analyze", demo_clip, "-o", tmp_path, "--neutral", folder / "<b>.png")
     assert (run.returncode, run.stderr) == (1, "facsfast: neutral shows no face\n")
     run = command("train", manifest, "-o", manifest)

@@ -194,8 +194,9 @@ def test_each_face_has_its_own_rows_events_and_blink_rate(pair):
 @pytest.mark.whole_program
 def test_the_tables_do_not_depend_on_the_threads_and_an_option_limits_the_faces(pair, tmp_path):
     def tables(*options):
-        assert main(["analyze", str(pair), "-o", str(tmp_path), *options]) == 0
-        return [file.read_text() for file in sorted(tmp_path.iterdir())]
+        folder = tmp_path / "".join(options)
+        assert main(["analyze", str(pair), "-o", str(folder), *options]) == 0
+        return [file.read_text() for file in sorted(folder.glob(f"{pair.stem}.*csv"))]
 
     assert tables("--threads", "1") == tables("--threads", "3")
     blinks, frames, _ = tables("--max-faces", "1")

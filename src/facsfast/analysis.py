@@ -1,5 +1,7 @@
 """From a video file to its frame table and event table."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Sequence
 from contextlib import closing

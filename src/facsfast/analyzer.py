@@ -1,5 +1,7 @@
 """Action units of a live stream of frames, and of still pictures."""
 
+from __future__ import annotations
+
 import math
 from types import EllipsisType
 from typing import TYPE_CHECKING

@@ -1,5 +1,7 @@
 """The ``facsfast`` command."""
 
+from __future__ import annotations
+
 import argparse
 import io
 import sys

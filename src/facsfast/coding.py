@@ -1,5 +1,7 @@
 """Finds the faces in a video or a still, and puts them through the pipeline."""
 
+from __future__ import annotations
+
 import math
 import warnings
 from collections.abc import Callable, Generator, Iterator, Mapping

@@ -26,12 +26,13 @@ BROW_RAISES = [(1.8, 1.2), (7.8, 1.0)]
 TURNS_LEFT, TURNS_RIGHT = [(4.1, 1.5)], [(5.8, 1.6)]
 TURN = 0.28  # radians
 
+_TIMES = np.arange(SECONDS * FRAME_RATE) / FRAME_RATE
 
-def frames() -> Iterator[NDArray[np.uint8]]:
+
+def frames(times: NDArray[np.float64] = _TIMES) -> Iterator[NDArray[np.uint8]]:
     picture = Picture.from_array(astronaut())
     face = landmark_finder().find(picture)[0]
     portrait = PortraitMaker(Model.shipped().head.points).make(picture, face)
-    times = np.arange(SECONDS * FRAME_RATE) / FRAME_RATE
     curves = (
         np.sum([pulse(times, *span) for span in spans], axis=0)
         for spans in (BLINKS, BROW_RAISES, TURNS_LEFT, TURNS_RIGHT)

@@ -1,5 +1,7 @@
 """A pipeline for each face in a video, and their rows merged into one table."""
 
+from __future__ import annotations
+
 import operator
 import sys
 from collections.abc import Mapping, Sequence

@@ -1,5 +1,7 @@
 """What can be coded: a picture, a video, or numbered pictures that are a video's frames."""
 
+from __future__ import annotations
+
 import hashlib
 import re
 import warnings

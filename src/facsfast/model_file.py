@@ -1,5 +1,7 @@
 """The container of a model file: named arrays and texts under a version and a checksum."""
 
+from __future__ import annotations
+
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any

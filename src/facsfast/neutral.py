@@ -65,7 +65,7 @@ def measure_neutral(
 
         footage = Footage(Path(source))
         if not footage.is_still:
-            levels = levels_by_face(footage, span or WHOLE, model, camera_matrix=camera_matrix)
+            levels = levels_by_face(footage, span or WHOLE, model, camera_matrix, tracked_from=0)
             return NeutralFace(model, next(iter(levels.values())))
         source = read_picture(footage.path).image
     if span is not None:

@@ -4,6 +4,8 @@ The camera's axes are x right, y down and z away. A point ``p`` of the head is a
 head whose points use those same axes faces the camera at ``R = I``.
 """
 
+from __future__ import annotations
+
 import operator
 from typing import TYPE_CHECKING
 

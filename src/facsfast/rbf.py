@@ -1,5 +1,7 @@
 """Scattered-data interpolation by radial basis functions."""
 
+from __future__ import annotations
+
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np

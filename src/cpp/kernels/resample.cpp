@@ -24,6 +24,43 @@ void blend_vectors(const T* const* rows, const float* weights, std::size_t taps,
   for (std::size_t i = 0; i < count; ++i) sums[i].store_unaligned(out + i * lanes);
 }
 
+using Words = simd::Batch<std::uint16_t>;
+constexpr std::size_t summed_run = 4 * Words::size;
+constexpr std::ptrdiff_t widest_box = 257;  // bytes whose sum fits a word
+
+// A triangle is a stack of ever wider boxes, less a share of the widest. So bytes need only
+// additions, in words, of which a vector holds twice as many as floats.
+void stack_boxes(const std::uint8_t* const* centre, std::size_t start, Triangle filter,
+                 float* out) {
+  constexpr std::size_t count = summed_run / Words::size;
+  const float slope = filter.gain / filter.half_width;
+  const std::ptrdiff_t radius = filter.radius;
+  const auto at = [&](std::ptrdiff_t k, std::size_t i) {
+    return simd::load_bytes_as_words(centre[k] + start + i * Words::size);
+  };
+  Words boxes[count], stacks[count];
+  Floats sums[2 * count]{};
+  const auto add = [&](const Words* words, float weight) {
+    for (std::size_t i = 0; i < count; ++i) {
+      const auto [low, high] = simd::to_floats(words[i]);
+      sums[2 * i] += low * weight;
+      sums[2 * i + 1] += high * weight;
+    }
+  };
+  for (std::size_t i = 0; i < count; ++i) stacks[i] = boxes[i] = at(0, i);
+  for (std::ptrdiff_t k = 1, stacked = 1; k <= radius; ++k) {
+    if ((stacked += 2 * k + 1) > widest_box) {
+      add(stacks, slope);
+      for (Words& stack : stacks) stack = 0;
+      stacked = 2 * k + 1;
+    }
+    for (std::size_t i = 0; i < count; ++i) stacks[i] += boxes[i] += at(-k, i) + at(k, i);
+  }
+  add(stacks, slope);
+  add(boxes, slope * (filter.half_width - static_cast<float>(radius + 1)));
+  for (std::size_t i = 0; i < 2 * count; ++i) sums[i].store_unaligned(out + start + i * lanes);
+}
+
 template <class T>
 void blend_rows(const T* first, RowRun run, std::ptrdiff_t centre, Triangle filter, float* out) {
   const T* rows[2 * Triangle::largest_radius + 1];
@@ -49,6 +86,22 @@ void blend_rows(const T* first, RowRun run, std::ptrdiff_t centre, Triangle filt
     return;
   }
   // The last group steps back to end with the row, so that nothing beyond it is read.
+  if constexpr (sizeof(T) == 1) {
+    if (run.size >= summed_run && filter.radius > 1 && 2 * filter.radius < widest_box) {
+      // Those that the next call is the first to read; memory is slower than the sums.
+      const std::ptrdiff_t fresh = (filter.radius + 3) / 2, next = centre + filter.radius + 1;
+      const std::ptrdiff_t ahead = next < 0 ? 0 : fresh < run.rows - next ? fresh : run.rows - next;
+      for (std::size_t done = 0; done < run.size; done += summed_run) {
+        const std::size_t start = done + summed_run <= run.size ? done : run.size - summed_run;
+        for (std::ptrdiff_t k = 0; k < ahead; ++k) {
+          const T* const row = first + (next + k) * run.row_stride + start;
+          for (std::size_t line = 0; line < summed_run; line += 64) __builtin_prefetch(row + line);
+        }
+        stack_boxes(rows + filter.radius, start, filter, out);
+      }
+      return;
+    }
+  }
   const auto sweep = [&]<std::size_t count>() {
     for (std::size_t next = 0; next < run.size; next += count * lanes) {
       const std::size_t start = next + count * lanes <= run.size ? next : run.size - count * lanes;
@@ -73,8 +126,35 @@ void mix_channels(const float* __restrict run, std::size_t size, std::ptrdiff_t 
   mix(step, channel_step);
 }
 
+// A dot product for each output, where most of the dense sums would be thrown away.
+void smooth_sparsely(const float* line, std::size_t size, std::size_t spacing, Triangle filter,
+                     float* __restrict weights, float* __restrict out) {
+  const auto taps = static_cast<std::size_t>(2 * filter.radius + 1), whole = taps / lanes * lanes;
+  const Floats numbers = Floats::load_aligned(lane_numbers);
+  for (std::size_t tap = 0; tap <= whole; tap += lanes) {
+    const Floats offsets = numbers + (static_cast<float>(tap) - static_cast<float>(filter.radius));
+    (filter.gain - xsimd::abs(offsets) * (filter.gain / filter.half_width))
+        .store_unaligned(weights + tap);
+  }
+  const auto inside = numbers < static_cast<float>(taps - whole);
+  for (std::size_t start = 0; start < size; start += lanes) {
+    const std::size_t last = size - 1 - start;
+    const auto term = [&](std::size_t i, std::size_t tap) {
+      const float* const centre = line + (start + (i < last ? i : last)) * spacing;
+      return Floats::load_unaligned(centre - filter.radius + tap) *
+             Floats::load_unaligned(weights + tap);
+    };
+    [&]<std::size_t... i>(std::index_sequence<i...>) {
+      Floats sums[]{xsimd::select(inside, term(i, whole), Floats(0.0F))...};
+      for (std::size_t tap = 0; tap < whole; tap += lanes) ((sums[i] += term(i, tap)), ...);
+      xsimd::haddp(sums).store_unaligned(out + start);
+    }(std::make_index_sequence<lanes>{});
+  }
+}
+
 void smooth_line(const float* line, std::size_t size, std::size_t spacing, Triangle filter,
                  float* __restrict dense, float* __restrict out) {
+  if (spacing > 2 + lanes / 16) return smooth_sparsely(line, size, spacing, filter, dense, out);
   const std::size_t reach = (size - 1) * spacing + 1;
   const float slope = filter.gain / filter.half_width;
   for (std::size_t start = 0; start < reach; start += 2 * lanes) {

@@ -64,6 +64,35 @@ struct FloatPairs {
   Floats first, second;
 };
 
+// One byte to each 16-bit lane.
+inline Batch<std::uint16_t> load_bytes_as_words(const std::uint8_t* bytes) {
+#if defined(__AVX512F__)
+  return _mm512_cvtepu8_epi16(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(bytes)));
+#elif defined(__AVX2__)
+  return _mm256_cvtepu8_epi16(_mm_loadu_si128(reinterpret_cast<const __m128i*>(bytes)));
+#else
+  std::uint64_t eight = 0;
+  __builtin_memcpy(&eight, bytes, sizeof eight);
+  return xsimd::bitwise_cast<std::uint16_t>(xsimd::zip_lo(
+      xsimd::bitwise_cast<std::uint8_t>(Batch<std::uint64_t>(eight)), Batch<std::uint8_t>(0)));
+#endif
+}
+
+// The first half of the lanes, and the second.
+inline FloatPairs to_floats(Batch<std::uint16_t> words) {
+#if defined(__AVX512F__)
+  return {_mm512_cvtepi32_ps(_mm512_cvtepu16_epi32(_mm512_castsi512_si256(words))),
+          _mm512_cvtepi32_ps(_mm512_cvtepu16_epi32(_mm512_extracti64x4_epi64(words, 1)))};
+#elif defined(__AVX2__)
+  return {_mm256_cvtepi32_ps(_mm256_cvtepu16_epi32(_mm256_castsi256_si128(words))),
+          _mm256_cvtepi32_ps(_mm256_cvtepu16_epi32(_mm256_extracti128_si256(words, 1)))};
+#else
+  const Batch<std::uint16_t> zero(0);
+  return {xsimd::to_float(xsimd::bitwise_cast<std::int32_t>(xsimd::zip_lo(words, zero))),
+          xsimd::to_float(xsimd::bitwise_cast<std::int32_t>(xsimd::zip_hi(words, zero)))};
+#endif
+}
+
 // values[index] and values[index + 1] in each lane. One 8-byte load serves both, which halves
 // the cost of two gathers.
 inline FloatPairs gather_pairs(const float* values, Ints index) {

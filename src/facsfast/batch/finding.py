@@ -20,7 +20,8 @@ _VIDEO = re.compile(
 _OWN_OUTPUT = re.compile(r".*\.(crops|(overlay|view)(\.kept\d+)?\.mp4)")
 _NUMBERED = re.compile(r"(.*?)(\d+)(\D*)", re.DOTALL)
 _FEWEST_FRAMES, _PAIRS_COMPARED = 5, 7
-_FILMED_CHANGE = 0.03  # of white, between thumbnails of neighbours
+# Of white, between neighbours' thumbnails: real clips gave up to 0.02, and posed sets from 0.03.
+_FILMED_CHANGE = 0.025
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 """Each kind of ``inverse_map`` that scikit-image's ``warp`` takes, as a native map."""
 
+from __future__ import annotations
+
 from typing import TYPE_CHECKING, Any
 
 import numpy as np

@@ -1,5 +1,7 @@
 """scikit-image's ``warp``: its arguments and conventions, around the native interpolation."""
 
+from __future__ import annotations
+
 import math
 import warnings
 from numbers import Integral, Real

@@ -1,5 +1,7 @@
 """SciPy's ``RBFInterpolator`` on the native RBF core."""
 
+from __future__ import annotations
+
 import math
 import warnings
 from functools import cached_property, lru_cache

@@ -1,5 +1,7 @@
 """scikit-image's ``ThinPlateSplineTransform`` and ``warp`` on the native core."""
 
+from __future__ import annotations
+
 from typing import TYPE_CHECKING, Any
 
 import numpy as np

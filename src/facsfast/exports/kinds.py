@@ -1,5 +1,7 @@
 """The kinds of output by name, and the pass that writes them."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack, closing
 from pkgutil import resolve_name

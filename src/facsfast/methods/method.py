@@ -1,5 +1,7 @@
 """A choice among the report's methods, by name."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import TYPE_CHECKING

@@ -20,6 +20,7 @@ from facsfast.video.packets import Packets
 from facsfast.video.picture import LARGEST_FRAME_PIXELS, Picture
 from facsfast.video.upright import Orientation, Straightener
 
+_LAST_FEW = 4  # frames; the one that a cut spoils is among them, if they are reordered
 _SMALL_FRAME = 640 * 480  # handing one of these to a thread costs as much as it saves
 
 # FFmpeg draws these text formats as pictures, so that any .txt file would pass for a video.
@@ -117,21 +118,19 @@ class Video:
         packets = Packets(self._container, self._stream, str(self.path))
         duration = (self._container.duration or math.inf) / av.time_base
         straighten = Straightener(self._stream)
-        number, time, spoilt, first_spoilt = 0, 0.0, 0, 0.0
+        number, time, spoilt, first_spoilt = 0, 0.0, 0, (0, 0.0)
         for frame, (time, intact, number) in deinterlaced(self._timed(packets, start)):
             if not intact:
-                spoilt, first_spoilt = spoilt + 1, first_spoilt if spoilt else time
+                spoilt, first_spoilt = spoilt + 1, first_spoilt if spoilt else (number, time)
             yield Frame(straighten(frame, self._orientation), time, intact, number, duration)
         if number == 0:
             raise VideoError(f"{self.path}: it holds no frame that can be decoded")
-        if spoilt:
-            self._notify(
-                f"{self.path}: damaged from {first_spoilt:.2f} s; {spoilt:,} frames go uncoded"
-            )
-        if packets.cut_short or self._broken:
-            self._notify(
-                f"{self.path}: cut short; it stops after frame {number:,}, at {time:.2f} s"
-            )
+        ends_badly = self._broken or (spoilt and first_spoilt[0] > number - _LAST_FEW)
+        if spoilt and first_spoilt[0] <= number - _LAST_FEW:
+            where = f"{first_spoilt[1]:.2f} s"
+            self._notify(f"{self.path}: damaged from {where}; {spoilt:,} frames go uncoded")
+        if packets.cut_short or ends_badly:
+            self._notify(f"{self.path}: cut short; it stops at frame {number:,}, {time:.2f} s")
 
     def _timed(
         self, packets: Packets, start: float

@@ -1,5 +1,6 @@
 """The compressed frames of a video stream: where they stop, and which need not be decoded."""
 
+import math
 import os
 from collections.abc import Iterator
 from itertools import chain
@@ -10,7 +11,7 @@ from av.container import InputContainer
 
 type Packet = av.Packet[av.VideoStream]
 
-_STATE_THEIR_LENGTH = {"mov", "matroska", "flv", "asf", "mxf"}
+_STATE_THEIR_LENGTH = {"mov", "matroska", "avi", "flv", "asf", "mxf"}
 _SLACK_SECONDS = 0.5  # by which a whole file may fall short of its header
 _TRANSPORT_PACKET_BYTES = (188, 192, 204)
 
@@ -46,22 +47,24 @@ class Packets:
         ticks = seconds / float(self._stream.time_base or 1)
         held: list[Packet] = []
         stamps: list[int] = []
+        first_key = origin = math.inf
         for packet in self._rest:
             stamp = packet.pts or 0
-            shown = not packet.is_discard and (stamp >= stamps[0] if stamps else packet.is_keyframe)
-            if shown:
-                stamps.append(stamp)
-            if shown and stamp - stamps[0] > ticks:
-                held.append(packet)
-                break
-            if shown and packet.is_keyframe and len(stamps) > 1:
-                held.clear()
+            first_key = min(first_key, stamp) if packet.is_keyframe else first_key
             held.append(packet)
-            if not stamps:  # an edit starts the video between key frames
+            if packet.is_discard or stamp < first_key:
+                continue
+            stamps.append(stamp)
+            origin = min(origin, stamp)
+            if stamp - origin > ticks:
                 break
+            if packet.is_keyframe:
+                del held[:-1]
         self._rest = chain(held, self._rest)
-        first = held[0].pts or 0 if held else 0
-        return Skipped(sum(each < first for each in stamps), stamps[0], first) if stamps else None
+        if not stamps:
+            return None
+        first = held[0].pts or 0
+        return Skipped(sum(each < first for each in stamps), min(stamps), first)
 
     def _read(self) -> Iterator[Packet]:
         last: Packet | None = None
@@ -83,13 +86,13 @@ class Packets:
         self.cut_short |= last is not None and (last.is_corrupt or self._falls_short(ends))
 
     def _falls_short(self, ends: dict[int, int]) -> bool:
-        streams, stated = self._container.streams, self._container.duration
+        streams, stated = self._container.streams, (self._container.duration or 0) / av.time_base
         if self._format == "mpegts":
             size = os.stat(self._path).st_size
             return all(size % each for each in _TRANSPORT_PACKET_BYTES)
-        if self._format == "avi":  # its stamps count frames
-            return ends.get(self._stream.index, 0) + 2 < self._stream.frames
+        if self._format == "avi":  # FFmpeg corrects the duration, but not the count
+            stated = float(self._stream.frames * (self._stream.time_base or 0))
         if not (stated and ends and self._format in _STATE_THEIR_LENGTH):
             return False
         end = max(float(ticks * (streams[index].time_base or 0)) for index, ticks in ends.items())
-        return end < stated / av.time_base - _SLACK_SECONDS
+        return end < stated - _SLACK_SECONDS

@@ -65,7 +65,7 @@ class Player {
       [0, 1].map((axis) => face.boxes[16 * row + 2 * index + axis] / data.scales.box);
     const size = Math.max(...data.window) / 45;
     picture.strokeStyle = picture.fillStyle = isChosen ? "#46e6a0" : "#f3f3f3";
-    picture.lineWidth = size / 9;
+    picture.lineWidth = size / 5;
     data.edges.forEach((edges, inFront) => {
       picture.globalAlpha = inFront ? 1 : 0.45;
       picture.beginPath();
