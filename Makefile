@@ -15,7 +15,7 @@ INSTALL := PATH="$(abspath $(BIN)):$$PATH" $(BIN)/pip install --quiet --no-build
 # A process for each core, in which idle threads sleep instead of spinning.
 PYTEST := OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --maxprocesses 8 --dist worksteal
 
-.PHONY: run test sanitize fuzz portable lint stubs model bench accuracy speed training study
+.PHONY: run test sanitize fuzz portable lint stubs model bench accuracy speed batch training study
 
 run: $(VENV)/installed
 ifndef VIDEO
@@ -77,6 +77,9 @@ bench: $(VENV)/installed $(VENV)/peers
 accuracy: $(VENV)/installed
 	status=0; for name in model_card steadiness occlusion accuracy keyframes recovery feature_detectors; do \
 	  $(BIN)/python benchmarks/$$name.py || status=1; done; exit $$status
+
+batch: $(VENV)/installed
+	status=0; for name in batch viewer; do $(BIN)/python benchmarks/$$name.py || status=1; done; exit $$status
 
 training: $(VENV)/installed
 	$(BIN)/python benchmarks/training.py

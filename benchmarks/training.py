@@ -3,12 +3,11 @@
 import json
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
+from command import repeated, run
 from manifests import REAL, write_manifest
-from memory import peak_megabytes, repeat
 from PIL import Image
 from report import Report, data_folder
 
@@ -25,20 +24,13 @@ _FIGURES = (
 )
 
 
-def run(*arguments: object) -> tuple[float, float]:
-    """Seconds and peak MB."""
-    start = time.perf_counter()
-    peak = peak_megabytes(*arguments)
-    return time.perf_counter() - start, peak
-
-
 def accuracy(data: Path, folder: Path, report: Report) -> None:
     sets = {name: rows(data) for name, rows in REAL.items()}
     sets["stirling-units, no neutrals"] = [row | {"neutral": ""} for row in sets["stirling-units"]]
     for name, rows in sets.items():
         manifest = write_manifest(folder / f"{name}.csv", rows)
         folds = ["--folds", 4] if name == "genki" else []
-        seconds, _ = run("evaluate", manifest, "-o", folder, "--no-cache", *folds)
+        seconds, _ = run(["evaluate", manifest, "-o", folder, "--no-cache", *folds])
         metrics = json.loads((folder / "metrics.json").read_text())
         report.figure(f"{name}: seconds", seconds)
         for key in _FIGURES:
@@ -60,7 +52,7 @@ def large_stills(data: Path, folder: Path, report: Report) -> None:
     command = "evaluate", write_manifest(folder / "large.csv", rows), "-o", folder
     for title, cache in (("", "a"), (", cached", "a"), (", one thread", "b")):
         threads = ["--threads", 1] if cache == "b" else []
-        seconds, _ = run(*command, "--cache", folder / cache, *threads)
+        seconds, _ = run([*command, "--cache", folder / cache, *threads])
         report.figure(f"210 large stills{title}: seconds", seconds, most=30)
 
 
@@ -74,7 +66,7 @@ def many_frames(folder: Path, report: Report) -> None:
     rng, rows = np.random.default_rng(0), []
     for subject in range(SUBJECTS):
         # Each copy has its own identifier, so none is served from another's cache entry.
-        repeat(folder / "demo.mp4", FRAMES_EACH // 250, folder / f"{subject}.mkv")
+        repeated(folder / "demo.mp4", FRAMES_EACH // 250, folder / f"{subject}.mkv")
         curves = {"AU45": blinks} | {f"AU{unit:02}": raises for unit in range(1, 12)}
         codes = {
             unit: (5 * curve + rng.normal(0, 0.3, FRAMES_EACH)).round().clip(0, 5).astype(int)
@@ -91,7 +83,7 @@ def many_frames(folder: Path, report: Report) -> None:
         ("train, cached", ("train", manifest, "-o", folder / "model")),
         ("evaluate, cached", ("evaluate", manifest, "-o", folder)),
     ):
-        seconds, peak = run(*command, "--cache", cache)
+        seconds, peak = run([*command, "--cache", cache])
         report.figure(f"100,000 frames, {title}: seconds", seconds)
         report.figure(f"100,000 frames, {title}: peak MB", peak, most=4000)
     report.figure("100,000 frames: cache, GB", sum(f.stat().st_size for f in cache.iterdir()) / 1e9)

@@ -46,15 +46,15 @@ def go_without(reason):
 
 @pytest.fixture
 def cpp_program(tmp_path):
-    """Builds a program of tests/cpp against the installed library."""
+    """Builds a source file, or a program of tests/cpp by name, against the installed library."""
 
     def build(name):
-        source, libraries = Path(__file__).parent / f"cpp/{name}.cpp", facsfast.get_library_dir()
+        source = name if isinstance(name, Path) else Path(__file__).parent / f"cpp/{name}.cpp"
+        compiler = ["cc"] if source.suffix == ".c" else ["c++", "-std=c++20"]
+        libraries, program = facsfast.get_library_dir(), tmp_path / source.stem
         flags = [f"-I{facsfast.get_include()}", f"-L{libraries}", f"-Wl,-rpath,{libraries}"]
-        subprocess.run(
-            ["c++", "-std=c++20", source, *flags, "-lfacsfast", "-o", tmp_path / name], check=True
-        )
-        return tmp_path / name
+        subprocess.run([*compiler, source, *flags, "-lfacsfast", "-o", program], check=True)
+        return program
 
     return build
 

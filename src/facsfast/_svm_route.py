@@ -60,7 +60,7 @@ def suits_libsvm(
 def _needs_most_rows(kernel: _core.KernelFunction, samples: Floats, costs: Floats) -> bool:
     """Whether nearly all of a twelfth of the samples are support vectors, when trained alone."""
     count = np.count_nonzero(costs)
-    step: int = max(1, min(12, count // _SMALLEST_TRIAL))
+    step = max(1, min(12, int(count) // _SMALLEST_TRIAL))
     members = np.concatenate([np.flatnonzero(side)[::step] for side in (costs > 0, costs < 0)])
     if not members.size:
         return True

@@ -27,7 +27,7 @@ class EventList {
 
   row(event, index) {
     const row = document.createElement("div"), seconds = timeOf(event.offset + 1) - timeOf(event.onset);
-    const cells = [event.unit, event.side, clockTime(timeOf(event.apex)), `${seconds.toFixed(2)} s`];
+    const cells = [event.unit, event.side, clockTime(timeOf(event.onset)), `${seconds.toFixed(2)} s`];
     for (const text of [...cells, event.peak.toFixed(1), event.status]) {
       row.appendChild(document.createElement("span")).textContent = text;
     }
