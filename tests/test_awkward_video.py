@@ -184,7 +184,13 @@ def test_coding_carries_on_after_damage_and_the_record_says_so(blink_clip, tmp_p
 
 
 @pytest.mark.parametrize(
-    ("name", "options"), [("a.mp4", "open-gop=1"), ("a.mkv", "bframes=3"), ("a.ts", "bframes=3")]
+    ("name", "options"),
+    [
+        ("a.mp4", "open-gop=1"),
+        ("a.mkv", "bframes=3"),
+        ("a.ts", "bframes=3"),
+        ("b.mp4", "intra-refresh=1"),
+    ],
 )
 def test_skipping_gives_the_frames_that_decoding_from_the_start_would(
     demo_frames, tmp_path, name, options
@@ -202,7 +208,7 @@ def test_skipping_gives_the_frames_that_decoding_from_the_start_would(
     for start in np.arange(0.05, 3, 0.11):
         assert read(start) == [frame for frame in whole if frame[1] >= start - 1e-6]
     with Video(clip) as video:
-        assert (next(video.frames(2)).number > 30) == (name != "a.ts")
+        assert (next(video.frames(2)).number > 30) == (name in ("a.mp4", "a.mkv"))
 
 
 def test_frames_past_the_limit_are_refused_from_the_header(tmp_path):

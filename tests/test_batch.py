@@ -79,8 +79,17 @@ def test_numbered_photographs_are_stills_unless_they_are_given_a_rate(demo_frame
     assert found(fps=30) == [("cam", 12), ("IMG", 6)]
     assert found(stills=True) == [(f"cam-{number}", 1) for number in range(1, 13)] + stills
     assert found(tmp_path / "IMG_%04d.jpg") == [("IMG", 6)]
-    times = facsfast.analyze(tmp_path / "cam-%d.jpg", fps=50).frames["timestamp"]
-    np.testing.assert_allclose(times, np.arange(12) / 50)
+    assert "the next 5 are taken as stills" in Finder().find([tmp_path])[1].note
+
+
+def test_missing_and_damaged_frames_leave_the_rest_on_time(demo_frames, tmp_path):
+    save_frames(demo_frames[:9], tmp_path, "%d.jpg")
+    (tmp_path / "4.jpg").unlink()
+    (tmp_path / "9.jpg").write_bytes((tmp_path / "9.jpg").read_bytes()[:999])
+    with pytest.warns(UserWarning, match=r"1 frames go uncoded, from .*9\.jpg"):
+        frames = facsfast.analyze(tmp_path, fps=50).frames
+    np.testing.assert_allclose(50 * frames["timestamp"], [0, 1, 2, 4, 5, 6, 7, 8])
+    assert frames["success"].tolist() == [1] * 7 + [0]
 
 
 @pytest.mark.parametrize(
@@ -179,8 +188,13 @@ def test_what_a_user_wrote_or_edited_is_never_overwritten(blink_clip, tmp_path):
         analyze(blink_clip, tmp_path, exports="eaf")
     (tmp_path / "blink.eaf").write_text("mine")
     assert analyze(blink_clip, tmp_path, exports="eaf").skipped == [blink_clip]
+    assert analyze(blink_clip, tmp_path, exports="landmarks").skipped == []
+    assert (tmp_path / "blink.eaf").read_text() == "mine"
+    with (tmp_path / "summary.csv").open("a") as summary:
+        summary.write("a note")
     with pytest.warns(UserWarning, match="was in the way"):
-        analyze(blink_clip, tmp_path, max_faces=1)
+        analyze(blink_clip, tmp_path, span=(0, 1))
+    assert (tmp_path / "summary.kept2.csv").rename(tmp_path / "a").read_text().endswith("a note")
     kept = {path.name: path.read_text() for path in tmp_path.glob("*kept*")}
     assert kept == dict.fromkeys(
         ["blink.kept1.csv", "summary.kept1.csv", "blink.kept1.eaf"], "mine"

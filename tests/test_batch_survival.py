@@ -77,7 +77,8 @@ def assert_whole_or_absent(out, expected):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_a_rerun_finishes_a_stopped_run(study, expected, tmp_path, number):
-    (tmp_path / "summary.csv").write_bytes(expected["summary.csv"])
+    for name in ("summary.csv", "summary.facsfast.json"):
+        (tmp_path / name).write_bytes(expected[name])
     run = start(study, tmp_path)
     wait_for(lambda: list(tmp_path.glob(".*/progress/2")))
     workers = psutil.Process(run.pid).children()

@@ -13,6 +13,7 @@ from facsfast.cli import main
 
 pytestmark = pytest.mark.whole_program
 TABLES = ("demo.csv", "demo.events.csv", "demo.blinks.csv")
+SUMMARY = {"summary.csv", "summary.facsfast.json"}
 
 
 def command(*arguments):
@@ -53,7 +54,7 @@ def test_the_tables_hold_what_analyze_returns(demo_clip, tmp_path):
                 cells = np.array([cell or "nan" for cell in written[name]], float)
                 np.testing.assert_allclose(cells, column, atol=0.0051)
     assert [bool(cell) for cell in events["duchenne"]] == [au == "AU12" for au in events["au"]]
-    assert (blinks["blinks"], blinks["per_minute"]) == (["4"], ["24.10"])
+    assert (blinks["blinks"], blinks["per_minute"]) == (["4"], ["24.00"])
 
 
 def test_a_clip_with_no_face_has_a_row_for_each_frame(tmp_path, monkeypatch):
@@ -91,7 +92,7 @@ def test_each_bad_file_gets_one_line_and_no_table_and_the_rest_are_done(demo_cli
         assert line.startswith(f"facsfast: {tmp_path / name}: ")
         assert cause in line.split(": ", 2)[2]
     assert sorted(p.name for p in (tmp_path / "out").iterdir()) == sorted(
-        [*TABLES, "demo.facsfast.json", "summary.csv"]
+        [*TABLES, "demo.facsfast.json", *SUMMARY]
     )
     summary = read(tmp_path / "out/summary.csv")
     assert summary["status"] == ["failed"] * len(causes) + ["coded"] * 20
@@ -101,7 +102,7 @@ def test_each_bad_file_gets_one_line_and_no_table_and_the_rest_are_done(demo_cli
     ("arguments", "message"),
     [
         (["x.mp4", "--export", "eaf,pdf"], "there is no export 'pdf'"),
-        (["x.mp4", "--fps", "0"], "fps must be"),
+        (["x.mp4", "--fps", "0"], "not a frame rate"),
         (["x.mp4", "--fps", "30", "--stills"], "not both"),
         (["x.mp4", "--model", __file__], "model file"),
         (["x.mp4", "--threads", "0"], "threads"),
@@ -143,7 +144,7 @@ def test_a_neutral_that_cannot_be_used_is_named(demo_clip, tmp_path, neutral, me
     run = command(demo_clip, "-o", tmp_path, "--neutral", neutral)
     assert run.returncode
     assert message in run.stderr.splitlines()[-1]
-    assert {path.name for path in tmp_path.iterdir()} <= {"summary.csv"}
+    assert {path.name for path in tmp_path.iterdir()} <= SUMMARY
 
 
 @pytest.mark.parametrize(
@@ -168,7 +169,7 @@ def test_a_pipe_is_coded_each_time(blink_clip, tmp_path):
 def test_a_folder_in_a_tables_place_leaves_no_other_table(demo_clip, tmp_path):
     (tmp_path / "demo.csv").mkdir()
     assert "Is a folder" in command(demo_clip, "-o", tmp_path).stderr
-    assert {path.name for path in tmp_path.iterdir()} == {"demo.csv", "summary.csv"}
+    assert {path.name for path in tmp_path.iterdir()} == {"demo.csv", *SUMMARY}
 
 
 def test_no_input_opens_a_connection(tmp_path):

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import facsfast
-from facsfast.blinks import BlinkTally
 from facsfast.synthesis.expression import pulse
+from facsfast.tally import Tally
 
 MODEL = facsfast.Model.shipped()
 UNITS = len(MODEL.units)
@@ -91,9 +91,9 @@ def test_a_stream_that_finds_the_face_in_a_blink_reports_no_closure(before):
 
 def test_a_closure_that_losses_of_the_face_cut_up_is_not_counted_as_blinks():
     levels = np.r_[np.zeros(30), np.tile([*[3] * 8, np.nan, np.nan], 3)[:-2], np.zeros(30)]
-    tally = BlinkTally(MODEL)
+    tally = Tally(MODEL)
     tally.add(closing(levels, np.arange(len(levels)) / 25))
-    assert tally.columns()["blinks"].tolist() == [0]
+    assert tally.blinks()["blinks"].tolist() == [0]
 
 
 def test_in_a_still_lowered_lids_are_no_blink_and_shut_ones_are_both_units():
@@ -156,14 +156,14 @@ def test_the_blink_rate_counts_both_eyes_and_the_time_that_they_were_seen():
     times = np.arange(1501) / 25
     blinks = sum(3.0 * ((times > start) & (times < start + 0.21)) for start in (2, 10, 20))
     wink = 1.5 * ((times > 25) & (times < 25.3))
-    tally = BlinkTally(MODEL)
+    tally = Tally(MODEL)
     tally.add(code("AU45", np.where(times > 30, np.nan, blinks + wink), times, lean=wink))
-    assert {name: column.item() for name, column in tally.columns().items()} == pytest.approx(
+    assert {name: column.item() for name, column in tally.blinks().items()} == pytest.approx(
         {
             "face_id": 0,
-            "seconds_seen": 30,
+            "seconds_seen": 30.04,
             "blinks": 3,
-            "per_minute": 6,
+            "per_minute": 180 / 30.04,
             "mean_duration_s": 0.2,
             "median_duration_s": 0.2,
         }

@@ -1,5 +1,6 @@
 """Each export, read back by a library that facsfast did not write."""
 
+import shutil
 from urllib.parse import unquote
 
 import av
@@ -62,6 +63,9 @@ def test_elan_converts_back_to_the_same_codes(output, result, tmp_path):
     codes = pandas.read_csv(tmp_path / "codes.csv")
     for unit in result.scores:
         np.testing.assert_array_equal(codes[unit] > 0, result.frames[f"{unit}_c"] == 1)
+    other = shutil.copy(output("eaf"), output("kept1.eaf"))
+    with pytest.raises(ValueError, match="of the same video too"):
+        facsfast.convert("elan", other.parent, tmp_path / "both.csv")
 
 
 def test_parquet_holds_the_unrounded_tables(output, result):

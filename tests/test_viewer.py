@@ -172,7 +172,7 @@ def test_corrections_are_kept_reopened_and_trained_on(visit, study, browser, tmp
     path = saved(page, tmp_path)
 
     rows = pandas.read_csv(path)
-    assert set(rows["subject"]) == {f"'{NAME} face 0", '\'@anna, "B"'}
+    assert set(rows["subject"]) == {f"'{NAME}-{rows['fingerprint'][0]} face0", '\'@anna, "B"'}
     checked = rows[rows["status"].notna() & (rows["status"] != "unchecked")].set_index("event")
     assert sorted(checked["status"]) == ["added", "corrected", "rejected", "rejected"]
     assert checked.loc[f"AU02 at {brow.onset_frame}", "AU02"] == 0
@@ -187,8 +187,14 @@ def test_corrections_are_kept_reopened_and_trained_on(visit, study, browser, tmp
     assert [source.face for source in manifest.sources] == [(0, 2, 0.1), (1, 2, 0.1)]
     assert {"AU04", "AU45"} <= set(facsfast.train(path).units)
 
-    before = path.read_bytes()
-    assert saved(visit(study("view.html")), tmp_path).read_bytes() == before
+    before, other_tab = path.read_bytes(), visit(study("view.html"))
+    assert saved(other_tab, tmp_path).read_bytes() == before
+    other_tab.locator(".event", has_text="AU45").first.click()
+    other_tab.select_option("#unit", "AU43")
+    page.select_option("#face", "0")
+    expect(page.locator("#tally")).to_contain_text("2 of ")
+    other_tab.keyboard.press("u")
+    expect(page.locator("#tally")).to_contain_text("0 of ")
     page.evaluate("() => localStorage.clear()")
     page = visit(study("view.html"))
     assert saved(page, tmp_path).read_bytes() != before
@@ -198,8 +204,12 @@ def test_corrections_are_kept_reopened_and_trained_on(visit, study, browser, tmp
     page.set_input_files("#opened", path)
     expect(page.locator("#message")).to_have_text("Opened 4 checked events.")
     assert saved(page, tmp_path).read_bytes() == before
+    page.set_input_files("#opened", path)  # once more, which adds nothing
     page.check("#only-checked")
     assert len(pandas.read_csv(saved(page, tmp_path))) == 4
+    path.write_text(path.read_text().replace(rows["fingerprint"][0], "v12345678"))
+    page.set_input_files("#opened", path)
+    expect(page.locator("#message")).to_have_text("These corrections are not for this video.")
     page.set_input_files("#opened", study("events.csv"))
     expect(page.locator("#message")).to_have_text("This is not a file of corrections.")
 
@@ -239,6 +249,13 @@ def test_a_table_is_not_shown_with_other_codes_than_its_own(blink_clip, demo_fra
         facsfast.view(table, max_faces=1)
     with pytest.raises(ValueError, match="another model"):
         facsfast.view(table, model=facsfast.Model.shipped(8))
+    page = facsfast.view(table)
+    before = page.read_bytes()
+    assert facsfast.view(clip, tmp_path, span=(0, 0.1)) != page
+    facsfast.analyze_files(clip, tmp_path, span=(0, 0.3))
+    assert page.read_bytes() != before
+    first = facsfast.view(clip, tmp_path / "pages", span=(0, 0.1))
     write_video(clip, demo_frames[:2])
+    assert facsfast.view(clip, tmp_path / "pages") != first
     with pytest.raises(ValueError, match="has changed since"):
         facsfast.view(table)

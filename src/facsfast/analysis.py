@@ -116,6 +116,6 @@ def analyze(
         tally.events,
         {unit: scores.pop(unit) for unit in model.units},
         scores,
-        tally.blinks.columns(),
+        tally.blinks(),
         tally.summary(),
     )

@@ -8,7 +8,9 @@ import warnings
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate, pairwise
 from pathlib import Path
+from statistics import median_low
 from typing import TYPE_CHECKING
 
 from facsfast.files import is_picture
@@ -18,7 +20,7 @@ if TYPE_CHECKING:
 
 USUAL_FPS = 25.0
 
-_NUMBER_MARK = re.compile(r"%\d*d")
+NUMBER_MARK = re.compile(r"%\d*d")
 
 
 @dataclass(frozen=True)
@@ -29,12 +31,11 @@ class Footage:
     """Of numbered pictures. A video has its own times."""
 
     def __post_init__(self) -> None:
-        if self.fps is not None and not 1 <= self.fps <= 10_000:
-            raise ValueError(f"fps must be from 1 to 10,000, not {self.fps}")
+        checked_rate(self.fps)
 
     @cached_property
     def is_sequence(self) -> bool:
-        numbered = is_picture(self.path) and _NUMBER_MARK.search(self.path.name)
+        numbered = is_picture(self.path) and NUMBER_MARK.search(self.path.name)
         return self.path.is_dir() or bool(numbered and not self.path.exists())
 
     @cached_property
@@ -51,12 +52,13 @@ class Footage:
         if self.path.is_dir():
             files = pictures_in(self.path)
         else:
-            name = re.compile(r"\d+".join(map(re.escape, _NUMBER_MARK.split(self.path.name))))
+            name = re.compile(r"\d+".join(map(re.escape, NUMBER_MARK.split(self.path.name))))
             files = [each for each in pictures_in(self.path.parent) if name.fullmatch(each.name)]
         if not files:
             raise ValueError(f"{self.path}: there are no pictures there")
         return files
 
+    @cached_property
     def digest(self) -> str:
         """A file's SHA-256; of several, that of theirs end to end."""
         digests = [file_digest(path) for path in self.files()]
@@ -75,10 +77,37 @@ class Footage:
             with Video(self.path, threads, notify) as video:
                 yield from (each for each in video.frames(start) if reaches(each.time, start))
             return
-        files, rate = self.files(), self.fps or USUAL_FPS
-        for index, file in enumerate(files):
-            if reaches(index / rate, start):
-                yield Frame(read_picture(file), index / rate, True, index + 1, len(files) / rate)
+        files, picture, causes = self.files(), None, list[str]()
+        times = [step / (self.fps or USUAL_FPS) for step in _steps_of(files)]
+        for number, (file, time) in enumerate(zip(files, times, strict=True), 1):
+            if not reaches(time, start):
+                continue
+            try:
+                picture, intact = read_picture(file), True
+            except ValueError as error:
+                if picture is None:
+                    raise
+                intact = False
+                causes.append(str(error))
+            yield Frame(picture, time, intact, number, times[-1])
+        if causes:
+            notify(f"{self.path}: {len(causes):,} frames go uncoded, from {causes[0]}")
+
+
+def checked_rate(fps: float | None) -> float | None:
+    if fps is not None and not 1 <= fps <= 10_000:
+        raise ValueError(f"{fps:g} is not a frame rate from 1 to 10,000")
+    return fps
+
+
+def _steps_of(files: list[Path]) -> list[int]:
+    """Frames from the first to each. A gap in their numbers is a gap in time."""
+    numbers = [int(["0", *re.findall(r"\d+", file.stem)][-1]) for file in files]
+    steps = [after - before for before, after in pairwise(numbers)]
+    if not steps or min(steps) <= 0:
+        return list(range(len(files)))
+    usual = median_low(steps)
+    return list(accumulate((max(round(step / usual), 1) for step in steps), initial=0))
 
 
 def reaches(time: float, moment: float) -> bool:

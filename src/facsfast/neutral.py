@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Real
 from pathlib import Path
@@ -119,6 +120,7 @@ def levels_by_face(
     max_faces: int | None = None,
     tracked_from: float | None = None,
     threads: int | None = None,
+    progress: Callable[[float], None] | None = None,
 ) -> dict[int | None, NDArray[np.float64]]:
     """The median of each face in the span, by `face_id`, from the one seen longest."""
     if footage.is_still:
@@ -131,6 +133,7 @@ def levels_by_face(
         span=span,
         tracked_from=tracked_from,
         threads=threads,
+        progress=progress and (lambda _: progress(0)),  # it may also stop the work
     )
     coded = Coded.joined(list(runs))
     face_ids = coded.face_ids[np.isfinite(coded.levels).any(axis=1)]

@@ -77,6 +77,7 @@ class Settings:
             "max_faces": self.max_faces,
             "tracked_from": self.tracked_from,
             "threads": threads,
+            "progress": progress,
         }
         if self.neutral_span:
             start, end = self.neutral_span
@@ -89,7 +90,6 @@ class Settings:
             model,
             neutral_levels=levels,
             span=(self.start, self.end or np.inf),
-            progress=progress,
             watch=watch,
             notify=notify,
             **common,

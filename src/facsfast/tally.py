@@ -1,12 +1,12 @@
 """What is known of a file once all its runs have passed: times, events and summaries."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from facsfast.blinks import LONGEST_FRAME, BlinkTally
 from facsfast.coded import Coded, Event
 from facsfast.model import Model
 from facsfast.tables import Columns, event_columns
@@ -24,11 +24,24 @@ SUMMARY_HEADINGS = (
 )
 
 
+_BLINK_HEADINGS = (
+    "face_id",
+    "seconds_seen",
+    "blinks",
+    "per_minute",
+    "mean_duration_s",
+    "median_duration_s",
+)
+_BLINK = "AU45"
+_LONGEST_FRAME = 1.0  # seconds; a longer step is a gap in the recording
+
+
 class Tally:
     """Takes the runs in order. The properties are for after the last."""
 
     def __init__(self, model: Model) -> None:
-        self._units, self.blinks = model.units, BlinkTally(model)
+        self._units = model.units
+        self._eyes = [i for i, name in enumerate(model.columns) if name.startswith(_BLINK)]
         self.first_frame = 0
         self._times: list[NDArray[np.float64]] = []
         self._events: list[Event] = []
@@ -36,7 +49,6 @@ class Tally:
 
     def add(self, run: Coded) -> None:
         self._events += run.events
-        self.blinks.add(run)
         frames, rows = np.unique(run.frames, return_index=True)
         self._times.append(run.times[rows])
         self.first_frame = self.first_frame or int(frames[:1].sum())
@@ -62,7 +74,7 @@ class Tally:
         """Each lasts until the next; the last, and one before a gap, as long as most do."""
         steps = np.diff(self.times)
         usual = np.median(steps) if len(steps) else 0.0
-        return np.r_[np.where(steps > max(LONGEST_FRAME, usual), usual, steps), usual]
+        return np.r_[np.where(steps > max(_LONGEST_FRAME, usual), usual, steps), usual]
 
     @cached_property
     def event_ends(self) -> NDArray[np.float64]:
@@ -73,16 +85,35 @@ class Tally:
     def summary(self) -> Columns:
         """A row for each face and unit. NaN is what could not be measured."""
         rows = [row for face_id in self.face_ids for row in self._rows_of(face_id)]
-        kinds = (int, str, int, *[float] * 6)
-        return {
-            name: np.array([row[index] for row in rows], kind)
-            for index, (name, kind) in enumerate(zip(SUMMARY_HEADINGS, kinds, strict=True))
-        }
+        return _as_columns(rows, SUMMARY_HEADINGS, {"face_id": int, "au": str, "count": int})
+
+    def blinks(self) -> Columns:
+        """A row for each face whose eyes were seen. Winks and long closures are not blinks."""
+        events, rows = self.events, []
+        blinking = (events["au"] == _BLINK) & (events["side"] == "both")
+        for face_id in self.face_ids if self._eyes else []:
+            face = self._faces[face_id]
+            frames = np.concatenate(face.frames)[
+                np.concatenate(face.seen)[:, self._eyes].all(axis=1)
+            ]
+            # One that was cut short may have been part of a longer closure.
+            whole = np.isin(events["onset_frame"] - 1, frames) & np.isin(
+                events["offset_frame"] + 1, frames
+            )
+            spans = self._durations[blinking & whole & (events["face_id"] == face_id)]
+            if seconds := self.lengths[frames - self.first_frame].sum():
+                typical = (spans.mean(), np.median(spans)) if len(spans) else (np.nan, np.nan)
+                rows.append((face_id, seconds, len(spans), 60 * len(spans) / seconds, *typical))
+        return _as_columns(rows, _BLINK_HEADINGS, {"face_id": int, "blinks": int})
+
+    @cached_property
+    def _durations(self) -> NDArray[np.float64]:
+        return np.asarray(self.event_ends - self.events["onset_s"])
 
     def _rows_of(self, face_id: int) -> list[tuple[object, ...]]:
         face, own = self._faces[face_id], self.events["face_id"] == face_id
         lengths = self.lengths[np.concatenate(face.frames) - self.first_frame]
-        durations, units = (self.event_ends - self.events["onset_s"])[own], self.events["au"][own]
+        durations, units = self._durations[own], self.events["au"][own]
         share, seen = len(lengths) / len(self.times), np.concatenate(face.seen)
         rows: list[tuple[object, ...]] = []
         for index, unit in enumerate(self._units):
@@ -103,10 +134,19 @@ class _Face:
     def add(self, run: Coded) -> None:
         units = np.s_[:, : len(self.present)]
         self.frames.append(run.frames)
-        self.seen.append(np.isfinite(run.scores[units]))
+        self.seen.append(np.isfinite(run.scores))
         present = run.present[units] > 0
         self.present += present.sum(axis=0)
         self.intensity += run.intensity[units].sum(axis=0, where=present)
+
+
+def _as_columns(
+    rows: Sequence[tuple[object, ...]], headings: Sequence[str], kinds: dict[str, type]
+) -> Columns:
+    return {
+        name: np.array([row[index] for row in rows], kinds.get(name, float))
+        for index, name in enumerate(headings)
+    }
 
 
 def _ratio(part: float, whole: float) -> float:

@@ -49,7 +49,8 @@ void stack_boxes(const std::uint8_t* const* centre, std::size_t start, Triangle 
   };
   for (std::size_t i = 0; i < count; ++i) stacks[i] = boxes[i] = at(0, i);
   for (std::ptrdiff_t k = 1, stacked = 1; k <= radius; ++k) {
-    if ((stacked += 2 * k + 1) > widest_box) {
+    stacked += 2 * k + 1;
+    if (stacked > widest_box) {
       add(stacks, slope);
       for (Words& stack : stacks) stack = 0;
       stacked = 2 * k + 1;

@@ -4,20 +4,21 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
+from facsfast.batch.records import RECORD
 from facsfast.files import is_picture
-from facsfast.footage import Footage, natural_order
+from facsfast.footage import NUMBER_MARK, USUAL_FPS, Footage, checked_rate, natural_order
 from facsfast.video.stills import open_picture
 
 _VIDEO = re.compile(
-    r"\.(3g[p2]|asf|avi|divx|dv|flv|gif|h?26[45]|hevc|m2t|m2ts|m[24]v|mjpe?g|mkv|mod|mov|mp4|mpe?g"
-    r"|mts|mxf|ogv|ts|vob|webm|wmv|y4m)"
+    r"\.(3g[p2]|asf|avi|divx|dv|f[4l]v|gif|h?26[45]|hevc|m2t|m2ts|m[24]v|mjpe?g|mkv|mod|mov|mp4|mpe?g"
+    r"|mts|mxf|og[mv]|qt|rm|rmvb|tod|ts|vob|webm|wmv|y4m)"
 )
-_OWN_OUTPUT = re.compile(r".*\.(crops|(overlay|view)(\.kept\d+)?\.mp4)")
+_OWN_OUTPUT = re.compile(r"(.*)\.(crops|(overlay|view)(\.kept\d+)?\.mp4)")
 _NUMBERED = re.compile(r"(.*?)(\d+)(\D*)", re.DOTALL)
 _FEWEST_FRAMES, _PAIRS_COMPARED = 5, 7
 # Of white, between neighbours' thumbnails: real clips gave up to 0.02, and posed sets from 0.03.
@@ -33,6 +34,8 @@ class Input:
     name: Path
     """What its outputs should be called: its stem, under its subfolders."""
     fault: OSError | ValueError | None = None
+    note: str = ""
+    """What was assumed."""
 
 
 def full_path(path: Path) -> Path:
@@ -50,7 +53,7 @@ class Finder:
     def __post_init__(self) -> None:
         if self.stills and self.fps is not None:
             raise ValueError("numbered pictures are either stills or frames with a rate, not both")
-        Footage(Path(), self.fps)
+        checked_rate(self.fps)
 
     def find(self, paths: Iterable[Path]) -> list[Input]:
         found: dict[Path, Input] = {}
@@ -65,9 +68,10 @@ class Finder:
         if not footage.is_sequence:
             return Input(path, footage, name.with_name(name.stem), fault)
         if not os.path.isdir(path):
-            stem = re.sub(r"%\d*d", "", name.stem).strip(" ._-")
+            stem = NUMBER_MARK.sub("", name.stem).strip(" ._-")
             name = name.with_name(stem or footage.path.parent.name or "frames")
-        return Input(path, Footage(footage.path, self.fps), name, fault)
+        note = "" if self.fps else f"its pictures are taken as frames, {USUAL_FPS:g} a second"
+        return Input(path, Footage(footage.path, self.fps), name, fault, note)
 
     def _in_folder(self, top: Path) -> list[Input]:
         empty = ValueError("the folder holds no videos or pictures")
@@ -83,7 +87,7 @@ class Finder:
             return
         pictures = []
         for path in entries:
-            if path.name.startswith(".") or _OWN_OUTPUT.fullmatch(path.name):
+            if path.name.startswith(".") or _is_own_output(path):
                 continue
             if path.is_dir():
                 yield from self._walk(path, top, above | {real})
@@ -91,29 +95,39 @@ class Finder:
                 pictures.append(path)
             elif _VIDEO.fullmatch(path.suffix.lower()):
                 yield self.one(path, top)
-        yield from (self.one(path, top) for path in self._grouped(pictures))
+        yield from self._grouped(pictures, top)
 
-    def _grouped(self, pictures: list[Path]) -> Iterator[Path]:
-        """Each still, and for each sequence its folder or its pattern."""
+    def _grouped(self, pictures: list[Path], top: Path) -> Iterator[Input]:
+        """Each still, and each sequence by its folder or its pattern."""
         groups = defaultdict[str, dict[Path, int]](dict)
         for path in pictures:
             if parts := _NUMBERED.fullmatch(path.name):
                 groups[f"{parts[1]}%d{parts[3]}"][path] = int(parts[2])
             else:
-                yield path
+                yield self.one(path, top)
         for pattern, numbers in groups.items():
-            files = list(numbers)
-            if self.stills or not (len(files) > 1 if self.fps else _look_filmed(numbers)):
-                yield from files
+            first, *rest = files = list(numbers)
+            doubtful = not (self.stills or self.fps) and _run_on(list(numbers.values()))
+            if (self.fps and rest) or (doubtful and _look_filmed(files)):
+                yield self.one(first.parent if files == pictures else first.with_name(pattern), top)
             else:
-                yield files[0].parent if files == pictures else files[0].with_name(pattern)
+                note = f"it and the next {len(rest):,} are taken as stills; frames need an fps"
+                yield replace(self.one(first, top), note=note * doubtful)
+                yield from (self.one(path, top) for path in rest)
 
 
-def _look_filmed(numbers: dict[Path, int]) -> bool:
+def _is_own_output(path: Path) -> bool:
+    found = _OWN_OUTPUT.fullmatch(path.name)
+    signs = [f"{found[1]}.{ending}" for ending in (RECORD, "view.html", "html")] if found else []
+    return any(os.path.exists(path.with_name(sign)) for sign in signs)
+
+
+def _run_on(numbers: list[int]) -> bool:
+    return len(numbers) >= _FEWEST_FRAMES and bool(np.median(np.diff(numbers)) == 1)
+
+
+def _look_filmed(files: list[Path]) -> bool:
     """A camera numbers its photographs too, but neighbours among those differ more."""
-    files = list(numbers)
-    if len(files) < _FEWEST_FRAMES or np.median(np.diff(list(numbers.values()))) != 1:
-        return False
     firsts = np.unique(np.linspace(0, len(files) - 2, _PAIRS_COMPARED).astype(int))
     return bool(np.median([_change(*files[i : i + 2]) for i in firsts]) < _FILMED_CHANGE)
 

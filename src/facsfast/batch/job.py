@@ -8,14 +8,13 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from shutil import rmtree
-from typing import Any
 
 import facsfast
-from facsfast.batch.publishing import sync
+from facsfast.batch.publishing import sealed
 from facsfast.batch.records import Origin, Recipe, Record
 from facsfast.exports.kinds import write_outputs
 from facsfast.exports.writer import PARTIAL, Task
-from facsfast.footage import Footage, file_digest
+from facsfast.footage import Footage
 from facsfast.model import Model
 
 MODEL, PROGRESS = "model", "progress"
@@ -44,7 +43,7 @@ def run_job(job: Job) -> tuple[Path, Record] | None:
     if not job.work.is_dir():
         raise ValueError(f"a worker cannot see {job.work.parent}; all need the same paths")
     footage = Footage(Path(job.origin.path), job.origin.fps)
-    digest = job.known_sha256 and footage.digest()
+    digest = job.known_sha256 and footage.digest
     if digest and digest == job.known_sha256:
         return None
 
@@ -61,7 +60,7 @@ def run_job(job: Job) -> tuple[Path, Record] | None:
             task, ["csv", *job.exports], job.threads, _writer_of(report), notes.append
         )
         outputs = {
-            path.name.removesuffix(PARTIAL): _sealed(path) for path in sorted(scratch.iterdir())
+            path.name.removesuffix(PARTIAL): sealed(path) for path in sorted(scratch.iterdir())
         }
     except BaseException:
         rmtree(scratch, ignore_errors=True)  # the next file may need the room
@@ -69,7 +68,7 @@ def run_job(job: Job) -> tuple[Path, Record] | None:
     finally:
         report.unlink(missing_ok=True)
     if not footage.path.is_fifo():
-        digest = digest or footage.digest()
+        digest = digest or footage.digest
         if Origin.of(footage).bytes != job.origin.bytes:
             raise ValueError("it changed while it was being coded")
     return scratch, Record(
@@ -95,11 +94,6 @@ def _writer_of(report: Path) -> Callable[[float], None]:
             last = time.monotonic()
 
     return write
-
-
-def _sealed(path: Path) -> dict[str, Any]:
-    sync(path)
-    return {} if path.is_dir() else {"bytes": path.stat().st_size, "sha256": file_digest(path)}
 
 
 def _plain(value: object) -> object:

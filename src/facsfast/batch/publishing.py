@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from shutil import rmtree
+from typing import Any
 
 from facsfast.batch.records import RECORD, Record, output_path
 from facsfast.exports.writer import PARTIAL
@@ -46,6 +47,11 @@ def write_durably(path: Path, text: str) -> None:
     sync(path)
 
 
+def replace_record(destination: Path, text: str, work: Path) -> None:
+    write_durably(work / (RECORD + PARTIAL), text)
+    (work / (RECORD + PARTIAL)).replace(output_path(destination, RECORD))
+
+
 def sync(path: Path) -> None:
     """A full network disk may show only now, and a power cut must not leave an empty file."""
     descriptor = os.open(path, os.O_RDONLY)
@@ -53,6 +59,12 @@ def sync(path: Path) -> None:
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
+
+
+def sealed(path: Path) -> dict[str, Any]:
+    """An entry for `Record.outputs`."""
+    sync(path)
+    return {} if path.is_dir() else {"bytes": path.stat().st_size, "sha256": file_digest(path)}
 
 
 def put_aside(path: Path) -> Path:
@@ -66,7 +78,12 @@ def publish(scratch: Path, destination: Path, record: Record, earlier: Record | 
     The frame table is the first to go and the last to come, and the record follows it.
     """
     old, new = (earlier.outputs if earlier else {}), record.outputs
-    endings = sorted(old.keys() | new.keys(), key=lambda ending: (ending != "csv", ending))
+    # An ELAN file that would come out as before keeps its edits.
+    same = (
+        "eaf" in new and old.get("eaf") == new["eaf"] and output_path(destination, "eaf").is_file()
+    )
+    changing = (old.keys() | new.keys()) - ({"eaf"} if same else set())
+    endings = sorted(changing, key=lambda ending: (ending != "csv", ending))
     paths = {ending: output_path(destination, ending) for ending in endings}
     for ending, path in paths.items():
         if path.is_dir() and ending != "crops":

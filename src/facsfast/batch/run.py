@@ -15,14 +15,13 @@ from facsfast.batch.dispatch import as_they_end
 from facsfast.batch.finding import Finder, Input, full_path
 from facsfast.batch.job import MODEL, PROGRESS, Job
 from facsfast.batch.naming import assign_names
-from facsfast.batch.publishing import publish, work_folder, write_durably
-from facsfast.batch.records import RECORD, Origin, Recipe, Record, output_path
-from facsfast.batch.summary import SUMMARY, Outcome, summary_columns, summary_csv, withdraw_summary
+from facsfast.batch.publishing import publish, replace_record, work_folder
+from facsfast.batch.records import Origin, Recipe, Record, output_path
+from facsfast.batch.summary import Outcome, publish_summary, summary_columns, withdraw_summary
 from facsfast.batch.workers import Processes
 from facsfast.coding import Span
 from facsfast.exports.kinds import checked_exports
 from facsfast.files import cause_of, make_folder
-from facsfast.footage import USUAL_FPS
 from facsfast.model import Model, ModelSource, as_model
 from facsfast.neutral import Neutral
 from facsfast.settings import Settings
@@ -103,8 +102,7 @@ def analyze_files(
                 report(outcome)
         ordered = [outcomes[number] for number in range(len(found))]
         summary = summary_columns(ordered)
-        write_durably(work / SUMMARY, summary_csv(summary))
-        (work / SUMMARY).replace(folder / f"{SUMMARY}.csv")
+        publish_summary(summary, recipe, work)
     return Batch(
         summary,
         {each.file: Path(output, each.table) for each in ordered if each.record},
@@ -174,13 +172,10 @@ class _Run:
         earlier = self._earlier[job.number]
         if result is None:
             record = replace(earlier, input=replace(job.origin, sha256=job.known_sha256))
-            write_durably(self._work / RECORD, record.to_json())
-            (self._work / RECORD).replace(output_path(job.destination, RECORD))
+            replace_record(job.destination, record.to_json(), self._work)
             return self._outcome(job.number, record, skipped=True)
         scratch, record = result
-        footage = self._inputs[job.number].footage
-        if footage.is_sequence and footage.fps is None:
-            record.notes.append(f"its pictures are taken as frames, {USUAL_FPS:g} a second")
+        record.notes.extend(filter(None, [self._inputs[job.number].note]))
         if earlier and not earlier.input.is_same_as(record.input):
             earlier = None
         outcome = self._outcome(job.number, record)

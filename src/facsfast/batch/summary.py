@@ -2,18 +2,20 @@
 
 import csv
 import io
+import json
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from facsfast.batch.publishing import put_aside
-from facsfast.batch.records import Record
+from facsfast.batch.publishing import put_aside, replace_record, write_durably
+from facsfast.batch.records import RECORD, Recipe, Record, output_path
 from facsfast.files import spreadsheet_text
+from facsfast.footage import file_digest
 from facsfast.tables import Columns
 from facsfast.tally import SUMMARY_HEADINGS
 
@@ -45,7 +47,7 @@ def summary_columns(outcomes: Iterable[Outcome]) -> Columns:
     }
 
 
-def summary_csv(columns: Columns) -> str:
+def _as_csv(columns: Columns) -> str:
     def cell(value: str | float) -> str:
         if isinstance(value, str):
             return spreadsheet_text(value)
@@ -58,16 +60,24 @@ def summary_csv(columns: Columns) -> str:
     return text.getvalue()
 
 
+def publish_summary(columns: Columns, recipe: Recipe, work: Path) -> None:
+    """Its record comes first, so that it is never taken for somebody's own table."""
+    staged, destination = work / SUMMARY, work.parent / SUMMARY
+    write_durably(staged, _as_csv(columns))
+    record = {"recipe": asdict(recipe), "sha256": file_digest(staged)}
+    replace_record(destination, json.dumps(record, indent=1) + "\n", work)
+    staged.replace(output_path(destination, "csv"))
+
+
 def withdraw_summary(folder: Path) -> None:
-    """An earlier run's would pass for this one's, should this be stopped. Another's is kept."""
-    path, heading = folder / f"{SUMMARY}.csv", ",".join(_HEADINGS).encode() + b"\n"
+    """An earlier run's would pass for this one's, should this be stopped. An edited one is kept."""
+    path, record = (output_path(folder / SUMMARY, ending) for ending in ("csv", RECORD))
     with suppress(FileNotFoundError):
-        with path.open("rb") as file:
-            own = file.read(len(heading)) == heading
-        if own:
+        if record.exists() and file_digest(path).encode() in record.read_bytes():
             path.unlink()
         else:
             warnings.warn(f"{path} was in the way, and is now {put_aside(path)}", stacklevel=2)
+    record.unlink(missing_ok=True)
 
 
 def _rows(outcome: Outcome) -> Iterator[dict[str, Any]]:

@@ -3,14 +3,15 @@
 import os
 import warnings
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 from numpy.typing import ArrayLike
 
 import facsfast
 from facsfast.batch.finding import Finder, full_path
-from facsfast.batch.publishing import sync, work_folder
-from facsfast.batch.records import RECORD, Origin, Record, output_path
+from facsfast.batch.publishing import replace_record, sealed, work_folder
+from facsfast.batch.records import RECORD, Origin, Recipe, Record, output_path
 from facsfast.coding import Span
 from facsfast.exports.kinds import write_outputs
 from facsfast.exports.writer import Task
@@ -58,21 +59,35 @@ def view(
         settings = Settings.of(model, neutral, camera_matrix, max_faces, span)
 
     target = Path(destination.parent if output is None else output)
-    if target.suffix.lower() in (".html", ".htm"):
-        page, destination = target, target.with_name(target.stem.removesuffix(".view"))
-    else:
-        destination = target / destination.name
-        page = output_path(destination, "view.html")
-    folder = full_path(make_folder(page.parent))
-    with work_folder(folder) as work, closing(ShareBar(footage.path.name, progress)) as bar:
-        task = Task(footage, model, settings, work, folder / destination.name)
+    named = target.suffix.lower() in (".html", ".htm")
+    folder = make_folder(target.parent if named else target)
+    name = target.stem.removesuffix(".view") if named else destination.name
+    with work_folder(full_path(folder)) as work, closing(ShareBar(name, progress)) as bar:
+        task = Task(footage, model, settings, work, folder / name)
+        record = None if named else Record.read(task.destination)
+        if not named and _is_taken(task, record):
+            task, record = replace(task, destination=folder / task.title), None
         write_outputs(task, ["page"], None, bar, warnings.warn)
-        sync(task.path("view.mp4"))
-        sync(task.path("view.html"))
+        outputs = {ending: sealed(task.path(ending)) for ending in ("view.html", "view.mp4")}
+        page = target if named else output_path(task.destination, "view.html")
         page.unlink(missing_ok=True)  # an old page must never play the new video
-        task.path("view.mp4").replace(output_path(destination, "view.mp4"))
+        task.path("view.mp4").replace(output_path(task.destination, "view.mp4"))
         task.path("view.html").replace(page)
+        if record:  # so that it is made again whenever the tables are
+            exports = sorted({*record.exports, "page"})
+            record = replace(record, exports=exports, outputs=record.outputs | outputs)
+            replace_record(task.destination, record.to_json(), work)
     return page
+
+
+def _is_taken(task: Task, record: Record | None) -> bool:
+    """By tables with other codes, or by the page of another input."""
+    if record:
+        recipe = Recipe(facsfast.__version__, task.model.digest(), None, task.settings)
+        same_input = record.input.sha256 and task.fingerprint[1:] == record.input.sha256[:8]
+        return not (same_input and (record.recipe, record.input.fps) == (recipe, task.footage.fps))
+    page = output_path(task.destination, "view.html")
+    return page.exists() and f'"{task.fingerprint}"'.encode() not in page.read_bytes()
 
 
 def _as_recorded(
@@ -89,6 +104,6 @@ def _as_recorded(
         raise ValueError(f"{table}: facsfast {record.recipe.version} wrote it; run analyze again")
     if model.digest() != record.recipe.model_sha256:
         raise ValueError(f"{table}: it was coded with another model; name that one's file")
-    if Origin.of(footage).stamp != record.input.stamp and footage.digest() != record.input.sha256:
+    if Origin.of(footage).stamp != record.input.stamp and footage.digest != record.input.sha256:
         raise ValueError(f"{table}: {footage.path} has changed since; run analyze again")
     return footage, model, record.recipe.settings

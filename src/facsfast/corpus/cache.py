@@ -48,7 +48,7 @@ class Cache:
             source.fps,
             source.face,
         )
-        content = source.digest(), source.landmarks and file_digest(source.landmarks)
+        content = source.digest, source.landmarks and file_digest(source.landmarks)
         digest = hashlib.sha256(repr((context, content, source.is_still)).encode() + settings)
         return self.folder / (digest.hexdigest() + _SUFFIX)
 

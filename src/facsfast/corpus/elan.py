@@ -26,9 +26,16 @@ _CODE_TIER = re.compile(r"\b(facs|aus?|action units?)\b", re.IGNORECASE)
 
 
 def elan_rows(files: list[Path], lacking: list[str]) -> Iterator[dict[str, Any]]:
+    coders: dict[tuple[Path, str, str], Path] = {}
     for file in files:
         try:
-            yield from _rows(file, lacking)
+            rows = list(_rows(file, lacking))
+            first = rows[0] if rows else {}
+            for unit in (key for key in first if key.startswith("AU")):
+                other = coders.setdefault((first["file"].resolve(), first["subject"], unit), file)
+                if other != file:
+                    raise ValueError(f"{other} codes {unit} of the same video too; keep one")
+            yield from rows
         except (ElementTree.ParseError, KeyError, RecursionError) as error:
             raise ValueError(f"{file}: not an ELAN file, or damaged ({error})") from None
         except ValueError as error:

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from facsfast.corpus import cells
 from facsfast.corpus.sources import ChosenFace, Source
 from facsfast.corpus.table import read_table
+from facsfast.footage import checked_rate
 
 MOST_ROWS, MOST_UNITS = 2_000_000, 256
 
@@ -23,7 +24,7 @@ Indices = NDArray[np.intp]
 
 _TIMES = re.compile(r"(onset|offset|apex|start|begin|end|stop|time)(stamp|[\W_]|$)", re.IGNORECASE)
 _FACE = re.compile(r"(\d{1,9})(?:[.,]0+)?(?: of (\d{1,9}))?(?: from (\S+?) ?s?)?")
-_QUIET = ("", "event", "side", "status")  # the viewer keeps its own state in these
+_QUIET = ("", "event", "side", "status", "fingerprint")  # the viewer keeps its own state in these
 _BACKGROUNDS = ("neutral", "none", "rest", "baseline", "absent")
 _NEGATION = re.compile(r"0|no|false|other|negative|(non?|not)[ _-].*")
 
@@ -289,7 +290,4 @@ def _chosen_face(cell: str) -> ChosenFace | None:
 
 
 def _frame_rate(cell: str) -> float | None:
-    rate = None if cells.is_unknown(cell) else cells.number(cell)
-    if rate is not None and not 1 <= rate <= 10_000:
-        raise ValueError(f"{cell!r} is not a frame rate from 1 to 10,000")
-    return rate
+    return None if cells.is_unknown(cell) else checked_rate(cells.number(cell))

@@ -18,4 +18,4 @@ class CsvTables(Writer):
 
     def finish(self, tally: Tally) -> None:
         self.task.write_text("events.csv", as_csv(tally.events))
-        self.task.write_text("blinks.csv", as_csv(tally.blinks.columns()))
+        self.task.write_text("blinks.csv", as_csv(tally.blinks()))

@@ -30,7 +30,7 @@ class ElanFile(Writer):
         events = tally.events
         SubElement(header, "PROPERTY", NAME="lastUsedAnnotationId").text = str(len(events["au"]))
         slots = _time_slots(SubElement(document, "TIME_ORDER"), tally)
-        name = "".join(c if c.isprintable() else " " for c in self.task.destination.name)
+        name = "".join(c if c.isprintable() else " " for c in self.task.title)
         tiers = {
             (face_id, unit): SubElement(
                 document,

@@ -26,6 +26,16 @@ class Task:
     destination: Path
     """What the outputs will be called, less their endings."""
 
+    @property
+    def fingerprint(self) -> str:
+        """Of the input's content. Its letter keeps a spreadsheet from taking it for a number."""
+        return "v" if self.footage.path.is_fifo() else f"v{self.footage.digest[:8]}"
+
+    @property
+    def title(self) -> str:
+        """Tells apart the people in inputs that have one stem."""
+        return f"{self.destination.name}-{self.fingerprint}"
+
     def path(self, ending: str) -> Path:
         """Until it is published, no output has the name of a finished one."""
         return self.scratch / (ending + PARTIAL)

@@ -6,7 +6,7 @@ import os
 import warnings
 from collections.abc import Callable, Iterator
 from fractions import Fraction
-from itertools import chain
+from itertools import chain, dropwhile
 from pathlib import Path
 from types import TracebackType
 from typing import NamedTuple, Self
@@ -16,9 +16,9 @@ from av.container import InputContainer
 
 from facsfast.video.clock import Clock
 from facsfast.video.interlacing import deinterlaced
-from facsfast.video.packets import Packets
+from facsfast.video.packets import Packets, Skipped
 from facsfast.video.picture import LARGEST_FRAME_PIXELS, Picture
-from facsfast.video.upright import Orientation, Straightener
+from facsfast.video.upright import Straightener
 
 _LAST_FEW = 4  # frames; the one that a cut spoils is among them, if they are reordered
 _SMALL_FRAME = 640 * 480  # handing one of these to a thread costs as much as it saves
@@ -67,19 +67,21 @@ class Video:
         notify: Callable[[str], None] = warnings.warn,
     ) -> None:
         self.path, self._notify = Path(path), notify
-        self._orientation = Orientation()
-        self._broken = False  # whether the decoder has refused a packet since its last frame
         if self.path.is_dir():
             raise IsADirectoryError(errno.EISDIR, "Is a folder, not a video file", str(path))
         if self.path.stat().st_size == 0 and self.path.is_file():
             raise VideoError(f"{path}: the file is empty")
+        self._threads = threads
+        self._open()
+
+    def _open(self) -> None:
         try:
             self._container = open_local(self.path)
         except av.FFmpegError as error:
             if isinstance(error, PermissionError):
                 raise
             raise VideoError(
-                f"{path}: not a video file, or damaged or cut short before its index "
+                f"{self.path}: not a video file, or damaged or cut short before its index "
                 f"({error.strerror})"
             ) from None
         try:
@@ -89,7 +91,9 @@ class Video:
             raise
         decoder = self._stream.cctx
         decoder.thread_type = "AUTO"
-        decoder.thread_count = threads if decoder.width * decoder.height > _SMALL_FRAME else 1
+        decoder.thread_count = self._threads if decoder.width * decoder.height > _SMALL_FRAME else 1
+        self._packets = Packets(self._container, self._stream, str(self.path))
+        self._broken = False  # whether the decoder has refused a packet since its last frame
 
     def _choose_stream(self) -> av.VideoStream:
         streams = moving_pictures(self._container)
@@ -115,46 +119,55 @@ class Video:
 
     def frames(self, start: float = 0.0) -> Iterator[Frame]:
         """Some or all of those before `start`, in seconds, may be left out."""
-        packets = Packets(self._container, self._stream, str(self.path))
+        skipped, decoded = self._decoded_from(start)
         duration = (self._container.duration or math.inf) / av.time_base
         straighten = Straightener(self._stream)
         number, time, spoilt, first_spoilt = 0, 0.0, 0, (0, 0.0)
-        for frame, (time, intact, number) in deinterlaced(self._timed(packets, start)):
+        for frame, (time, intact, number) in deinterlaced(self._timed(decoded, skipped)):
             if not intact:
                 spoilt, first_spoilt = spoilt + 1, first_spoilt if spoilt else (number, time)
-            yield Frame(straighten(frame, self._orientation), time, intact, number, duration)
+            yield Frame(straighten(frame), time, intact, number, duration)
         if number == 0:
             raise VideoError(f"{self.path}: it holds no frame that can be decoded")
         ends_badly = self._broken or (spoilt and first_spoilt[0] > number - _LAST_FEW)
         if spoilt and first_spoilt[0] <= number - _LAST_FEW:
             where = f"{first_spoilt[1]:.2f} s"
             self._notify(f"{self.path}: damaged from {where}; {spoilt:,} frames go uncoded")
-        if packets.cut_short or ends_badly:
+        if self._packets.cut_short or ends_badly:
             self._notify(f"{self.path}: cut short; it stops at frame {number:,}, {time:.2f} s")
 
     def _timed(
-        self, packets: Packets, start: float
+        self, decoded: Iterator[av.VideoFrame], skipped: Skipped | None
     ) -> Iterator[tuple[av.VideoFrame, tuple[float, bool, int]]]:
         step = float(1 / (self._stream.guessed_rate or Fraction(25)))
-        tick, skipped = float(self._stream.time_base or 0), packets.skip(start)
+        tick = float(self._stream.time_base or 0)
         clock = Clock(step, skipped and skipped.origin * tick)
         # AVI stores no presentation times, and FFmpeg's guess at them is out of order.
         by_decoding_time = self._container.format.name == "avi"
         number, intact = skipped.frames if skipped else 0, True
-        for index, frame in enumerate(self._decoded(packets)):
-            if index == 0:
-                self._orientation = Orientation.of(frame)
+        for frame in decoded:
             ticks = frame.dts if by_decoding_time else frame.pts
-            if skipped and (ticks or 0) < skipped.first:
-                continue
             # Damage spreads through predicted frames until the next key frame.
             intact = (frame.key_frame or (intact and not self._broken)) and not frame.is_corrupt
             self._broken, number = False, number + 1
             time = clock.advance(None if ticks is None else ticks * tick)
             yield frame, (time, intact, number)
 
-    def _decoded(self, packets: Packets) -> Iterator[av.VideoFrame]:
-        for packet in chain(packets, [None]):
+    def _decoded_from(self, start: float) -> tuple[Skipped | None, Iterator[av.VideoFrame]]:
+        skipped = self._packets.skip(start) if self.path.is_file() else None
+        if skipped is None or not skipped.frames:
+            return None, self._decoded()
+        decoded = dropwhile(lambda frame: (frame.pts or 0) < skipped.first, self._decoded())
+        first = next(decoded, None)
+        if first is not None and first.pts == skipped.first:
+            return skipped, chain([first], decoded)
+        # Where a picture is refreshed by degrees, a key frame is not whole in itself.
+        self._container.close()
+        self._open()
+        return None, self._decoded()
+
+    def _decoded(self) -> Iterator[av.VideoFrame]:
+        for packet in chain(self._packets, [None]):
             try:
                 yield from self._stream.decode(packet)
             except av.FFmpegError:

@@ -57,8 +57,10 @@ class Straightener:
         self._decoder, self._converter = stream.cctx, VideoReformatter()
         self._size = stream.cctx.width, stream.cctx.height
         self._aspect = stream.sample_aspect_ratio
+        self._orientation: Orientation | None = None
 
-    def __call__(self, frame: av.VideoFrame, orientation: Orientation) -> Picture:
+    def __call__(self, frame: av.VideoFrame) -> Picture:
+        orientation = self._orientation = self._orientation or Orientation.of(frame)
         if self._size != (frame.width, frame.height):
             self._size, self._aspect = (
                 (frame.width, frame.height),

@@ -34,6 +34,7 @@ function showEvents() {
   list.show(events.filter((event) => !filter || event.unit === filter), selected);
   byId("tally").value = `${events.filter((event) => event.status !== "unchecked").length} of ${events.length} checked`;
   byId("subject").value = corrections.subjects[face?.id] ?? "";
+  byId("only-checked").checked = corrections.onlyChecked;
   byId("editor").disabled = !selected;
   if (selected) {
     byId("unit").value = selected.unit;
@@ -82,7 +83,7 @@ const actions = {
     changed(corrections.add(face, byId("filter").value || laneUnit, span));
   },
   save() {
-    const text = toManifest(corrections, byId("only-checked").checked), link = document.createElement("a");
+    const text = toManifest(corrections), link = document.createElement("a");
     link.href = URL.createObjectURL(new Blob([text], { type: "text/csv" }));
     link.download = `${data.name}.corrections.csv`;
     link.click();
@@ -108,7 +109,10 @@ const changes = {
   filter: showEvents,
   pose: showFrame,
   rate: ({ value }) => (player.film.playbackRate = Number(value)),
-  "only-checked": () => {},
+  "only-checked"({ checked }) {
+    corrections.onlyChecked = checked;
+    changed(selected);
+  },
   async opened(input) {
     try {
       say(`Opened ${fromManifest(await input.files[0].text(), corrections)} checked events.`);
@@ -151,10 +155,16 @@ for (const [id, change] of Object.entries(changes)) {
 }
 document.onkeydown = (press) => {
   const action = keys[press.key.toLowerCase()], altGraph = press.getModifierState("AltGraph");
-  if (!action || press.metaKey || (press.ctrlKey && !altGraph) || press.target.matches("#subject")) return;
+  if (!action || press.metaKey || (press.ctrlKey && !altGraph) || press.target.matches("input, select")) return;
   if (press.altKey && press.key.startsWith("Arrow")) return;
   press.preventDefault();
   action(press);
+};
+onstorage = ({ key }) => {
+  if (key !== data.key) return;
+  corrections.recall(); // another tab has changed them
+  selected = undefined;
+  showEvents();
 };
 onbeforeunload = (leaving) => {
   if (corrections.unsaved) leaving.preventDefault();

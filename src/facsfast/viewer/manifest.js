@@ -1,7 +1,7 @@
 // Corrections as a manifest for `facsfast train`, and back again.
 
 const STATUSES = ["confirmed", "corrected", "added", "rejected"];
-const OWN_COLUMNS = ["file", "subject", "face", "fps", "onset", "apex", "offset", "event", "side", "status"];
+const OWN_COLUMNS = ["file", "subject", "face", "fps", "onset", "apex", "offset", "event", "side", "status", "fingerprint"];
 const areActionUnits = units.every((unit) => /^AU\d+$/.test(unit));
 
 function csvCell(value) {
@@ -24,7 +24,8 @@ function quietSpans(face, chosen, events) {
   return spans;
 }
 
-function toManifest(corrections, onlyChecked) {
+function toManifest(corrections) {
+  const { onlyChecked } = corrections;
   const rows = [[...OWN_COLUMNS, ...(areActionUnits ? units : ["label"])]];
   for (const face of faces) {
     const most = data.maxFaces ? ` of ${data.maxFaces}` : "";
@@ -33,15 +34,15 @@ function toManifest(corrections, onlyChecked) {
       const label = code === "" ? "" : code ? unit : "none";
       const codes = areActionUnits ? units.map((each) => (each === unit ? code : "")) : [label];
       const subject = corrections.subjects[face.id];
-      rows.push([data.file, subject, which, data.fps, span.onset, span.apex, span.offset, ...own, ...codes]);
+      rows.push([data.file, subject, which, data.fps, span.onset, span.apex, span.offset, ...own, data.fingerprint, ...codes]);
     };
     const events = corrections.of(face), standing = events.filter((each) => each.status !== "rejected");
     const contradicted = (event) => standing.some((other) =>
       (other.unit === event.unit || !areActionUnits) && other.onset <= event.offset && other.offset >= event.onset);
     for (const event of events) {
       if (onlyChecked && event.status === "unchecked") continue;
-      const code = event.status !== "rejected" ? Number(event.peak.toFixed(2)) : contradicted(event) ? "" : 0;
-      write(event, event.unit, code, [`${event.unit} at ${event.codedOnset ?? "none"}`, event.side, event.status]);
+      const code = event.status !== "rejected" ? event.peak : contradicted(event) ? "" : 0;
+      write(event, event.unit, code, [`${event.unit} ${event.origin}`, event.side, event.status]);
     }
     if (onlyChecked) continue;
     for (const chosen of areActionUnits ? units.map((unit) => [unit]) : [units]) {
@@ -67,24 +68,20 @@ function csvRows(text) {
 
 // Returns how many changes it held. If any cannot be placed, none is taken.
 function fromManifest(text, corrections) {
-  const all = csvRows(text), baseName = (path) => path.split(/[\\/]/).at(-1);
-  let rows = all.filter((row) => row.file === data.file);
-  if (!rows.length) rows = all.filter((row) => baseName(row.file) === baseName(data.file));
-  if (!rows.length || rows.some((row) => row.file !== rows[0].file || !("status" in row))) {
-    throw new Error("These corrections are not for this video.");
-  }
+  const rows = csvRows(text).filter((row) => row.fingerprint === data.fingerprint);
+  if (!rows.length) throw new Error("These corrections are not for this video.");
   const subjects = Object.fromEntries(rows.map((row) => [parseInt(row.face), row.subject]));
   const changed = rows.filter((row) => STATUSES.includes(row.status)).map((row) => {
-    const [, unit, codedOnset] = /^(.*) at (\d+|none)$/.exec(row.event) ?? [];
+    const [, unit, origin] = /^(\S+) (at \d+|added \w+)$/.exec(row.event) ?? [];
     const [onset, apex, offset] = [row.onset, row.apex, row.offset].map(Number);
     const face = parseInt(row.face), inOrder = [firstFrame, onset, apex, offset, lastFrame];
     const fits = inOrder.every((frame, i) => Number.isInteger(frame) && frame >= (inOrder[i - 1] ?? 0));
     if (!fits || !units.includes(unit) || !faces.some(({ id }) => id === face)) {
       throw new Error(`“${row.event}” does not fit this page's faces, units or frames.`);
     }
-    const peak = clamp(Number((row[unit] ?? "").replace(",", ".")) || 2, 1, 5);
+    const code = Number((row[unit] ?? "").replace(",", ".")), peak = code ? clamp(code, 1, 5) : undefined;
     const { side, status } = row;
-    return { face, unit, side, onset, apex, offset, peak, status, codedOnset: Number(codedOnset) || null };
+    return { face, unit, side, onset, apex, offset, peak, status, origin };
   });
   corrections.merge(changed, subjects);
   return changed.length;

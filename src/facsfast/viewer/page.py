@@ -82,8 +82,10 @@ class Page(Writer):
     def finish(self, tally: Tally) -> None:
         self._film.finish()
         task, settings = self.task, self.task.settings
+        events = tally.events | {"peak": tally.events["peak"].round(2)}
         data = {
-            "name": task.destination.name,
+            "name": task.title,
+            "fingerprint": task.fingerprint,
             "file": str(task.footage.path),
             "fps": task.footage.fps,
             "maxFaces": settings.max_faces,
@@ -102,11 +104,9 @@ class Page(Writer):
                 | {key: _packed(np.concatenate(parts)) for key, parts in own.items()}
                 for face_id, own in sorted(self._faces.items())
             ],
-            "events": list(
-                zip(*(tally.events[key].tolist() for key in _EVENT_FIELDS), strict=True)
-            ),
+            "events": list(zip(*(events[key].tolist() for key in _EVENT_FIELDS), strict=True)),
         }
-        identity = repr([data[key] for key in ("file", "firstFrame", "times", "events")])
+        identity = repr([data[key] for key in ("fingerprint", "firstFrame", "times", "events")])
         data["key"] = "facsfast " + hashlib.sha256(identity.encode()).hexdigest()
         parts = files(__package__)
         page = Template((parts / "page.html").read_text("utf-8")).substitute(
