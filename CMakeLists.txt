@@ -23,7 +23,7 @@ if(FACSFAST_WARNINGS)
   add_compile_options(-Wall -Wextra -Wshadow -Werror)
 endif()
 if(FACSFAST_SANITIZE)
-  add_compile_options(-O1 -fsanitize=${FACSFAST_SANITIZE} -fno-sanitize-recover=all)
+  add_compile_options(-Og -fsanitize=${FACSFAST_SANITIZE} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${FACSFAST_SANITIZE})
 endif()
 

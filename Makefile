@@ -10,7 +10,7 @@ CPP := $(shell find src/cpp tests benchmarks examples -name '*.[ch]pp' -o -name 
 # The build tools stay in the environment, so that a rebuild compiles only what changed.
 BUILD_TOOLS := import tomllib; print(*tomllib.load(open("pyproject.toml", "rb"))["build-system"]["requires"], sep="\n")
 
-INSTALL := PATH="$(abspath $(BIN)):$$PATH" $(BIN)/pip install --quiet --no-build-isolation --check-build-dependencies
+INSTALL := PATH="$(abspath $(BIN)):$$PATH" $(BIN)/pip install --quiet --no-compile --no-build-isolation --check-build-dependencies
 
 # A process for each core, in which idle threads sleep instead of spinning.
 PYTEST := OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --maxprocesses 8 --dist worksteal
@@ -29,10 +29,13 @@ endif
 test: $(VENV)/installed
 	$(PYTEST)
 
-# Python itself is not instrumented, so the runtimes load first and its leaks are ignored.
-sanitize: $(VENV)/installed
+build/sanitized/installed: $(VENV)/installed
 	$(INSTALL) --no-deps --upgrade --target build/sanitized/site . -C build-dir=build/sanitized/objects \
 	  -C cmake.define.FACSFAST_SANITIZE=address,undefined -C install.strip=false
+	touch $@
+
+# Python itself is not instrumented, so the runtimes load first and its leaks are ignored.
+sanitize: build/sanitized/installed
 	PYTHONPATH=build/sanitized/site PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
 	  LD_PRELOAD="$$($(CXX) -print-file-name=libasan.so) $$($(CXX) -print-file-name=libstdc++.so)" \
 	  $(PYTEST) --capture=sys -m "not whole_program"

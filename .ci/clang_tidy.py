@@ -17,8 +17,13 @@ chosen = [
     for entry in commands
     if "cmake_pch" not in entry["file"] and not any(mark in entry["command"] for mark in repeats)
 ]
-chosen.sort(key=lambda entry: "unity_" not in entry["file"])  # the longest first
+chosen.sort(key=lambda entry: not re.search("unity_|/fft|/interpolation", entry["file"]))  # longest
 tool = [Path(sys.executable).with_name("clang-tidy"), "--quiet", "--config-file=.clang-tidy"]
+if steps := os.environ.get("ANALYZER_STEPS"):
+    tool += [
+        f"--extra-arg={each}"
+        for each in ("-Xclang", "-analyzer-config", "-Xclang", f"max-nodes={steps}")
+    ]
 
 with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as pool:
     for index, entry in enumerate(chosen):
