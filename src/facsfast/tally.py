@@ -93,15 +93,13 @@ class Tally:
         blinking = (events["au"] == _BLINK) & (events["side"] == "both")
         for face_id in self.face_ids if self._eyes else []:
             face = self._faces[face_id]
-            frames = np.concatenate(face.frames)[
-                np.concatenate(face.seen)[:, self._eyes].all(axis=1)
-            ]
+            frames = face.frames_showing(self._eyes)
             # One that was cut short may have been part of a longer closure.
             whole = np.isin(events["onset_frame"] - 1, frames) & np.isin(
                 events["offset_frame"] + 1, frames
             )
             spans = self._durations[blinking & whole & (events["face_id"] == face_id)]
-            if seconds := self.lengths[frames - self.first_frame].sum():
+            if seconds := self._seconds_of(frames):
                 typical = (spans.mean(), np.median(spans)) if len(spans) else (np.nan, np.nan)
                 rows.append((face_id, seconds, len(spans), 60 * len(spans) / seconds, *typical))
         return _as_columns(rows, _BLINK_HEADINGS, {"face_id": int, "blinks": int})
@@ -110,14 +108,19 @@ class Tally:
     def _durations(self) -> NDArray[np.float64]:
         return np.asarray(self.event_ends - self.events["onset_s"])
 
+    def _seconds_of(self, frames: NDArray[np.int32]) -> float:
+        return float(self.lengths[frames - self.first_frame].sum())
+
     def _rows_of(self, face_id: int) -> list[tuple[object, ...]]:
         face, own = self._faces[face_id], self.events["face_id"] == face_id
-        lengths = self.lengths[np.concatenate(face.frames) - self.first_frame]
         durations, units = self._durations[own], self.events["au"][own]
-        share, seen = len(lengths) / len(self.times), np.concatenate(face.seen)
+        share = sum(map(len, face.frames)) / len(self.times)
         rows: list[tuple[object, ...]] = []
         for index, unit in enumerate(self._units):
-            spans, seconds = durations[units == unit], lengths[seen[:, index]].sum()
+            spans, seconds = (
+                durations[units == unit],
+                self._seconds_of(face.frames_showing([index])),
+            )
             total = spans.sum() if seconds else np.nan
             rate = _ratio(60 * len(spans), seconds)
             means = _ratio(total, len(spans)), _ratio(face.intensity[index], face.present[index])
@@ -127,17 +130,24 @@ class Tally:
 
 class _Face:
     def __init__(self, units: int) -> None:
-        self.frames: list[NDArray[np.int64]] = []
-        self.seen: list[NDArray[np.bool_]] = []
+        self.frames: list[NDArray[np.int32]] = []
+        self._seen: list[
+            NDArray[np.uint8]
+        ] = []  # a bit for each column, since this grows with time
         self.present, self.intensity = np.zeros((2, units))
 
     def add(self, run: Coded) -> None:
         units = np.s_[:, : len(self.present)]
-        self.frames.append(run.frames)
-        self.seen.append(np.isfinite(run.scores))
+        self.frames.append(run.frames.astype(np.int32))
+        self._seen.append(np.packbits(np.isfinite(run.scores), axis=1, bitorder="little"))
         present = run.present[units] > 0
         self.present += present.sum(axis=0)
         self.intensity += run.intensity[units].sum(axis=0, where=present)
+
+    def frames_showing(self, columns: list[int]) -> NDArray[np.int32]:
+        frames, seen = np.concatenate(self.frames), np.concatenate(self._seen)
+        bits = [seen[:, column // 8] >> column % 8 & 1 for column in columns]
+        return np.compress(np.all(bits, axis=0), frames)
 
 
 def _as_columns(

@@ -20,7 +20,7 @@ from facsfast.video.upright import as_rgb
 _TICKS, _SAMPLES = 90_000, 32_000  # a second
 _BT601, _STUDIO_RANGE = 6, 1
 # Without reordering, and with frequent key frames, a step backwards is quick.
-_ENCODING = {"preset": "superfast", "crf": "23", "bf": "0", "g": "30"}
+_ENCODING = {"preset": "ultrafast", "crf": "24", "bf": "0", "g": "30"}
 
 
 class Window:
@@ -77,6 +77,7 @@ class Film:
             format="yuv420p",
             dst_colorspace="ITU601",
             dst_color_range="MPEG",
+            interpolation="AREA",
             threads=1,
         )
         frame.pts, frame.time_base = self._stamp, Fraction(1, _TICKS)

@@ -100,4 +100,5 @@ def as_rgb(picture: Picture, columns: int, rows: int, converter: VideoReformatte
         frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), "rgb24")
         orientation = Orientation()
     size = (rows, columns) if orientation.transposed else (columns, rows)
-    return orientation.apply(converter.reformat(frame, *size, "rgb24", threads=1).to_ndarray())
+    rgb = converter.reformat(frame, *size, "rgb24", interpolation="AREA", threads=1)
+    return orientation.apply(rgb.to_ndarray())
