@@ -117,6 +117,8 @@ def test_a_change_of_size_is_the_same_person_and_scene(demo_frames, clean, tmp_p
     )
     (tmp_path / "c.ts").write_bytes(b"".join(part.read_bytes() for part in parts))
     assert_like(facsfast.analyze(tmp_path / "c.ts"), clean)
+    with pytest.raises(ValueError, match="its frames change size"):
+        facsfast.analyze(tmp_path / "c.ts", camera_matrix=np.diag([500, 500, 1]))
 
 
 def test_cover_art_before_the_video_is_passed_over(blink_clip, demo_frames, clean, tmp_path):
@@ -181,6 +183,9 @@ def test_coding_carries_on_after_damage_and_the_record_says_so(blink_clip, tmp_p
             batch = facsfast.analyze_files(tmp_path / "a.mp4", tmp_path)
         assert batch.summary["note"][0].startswith("damaged from")
         assert 0.6 < batch.summary["share_tracked"][0] < 1
+    facsfast.analyze(tmp_path / "a.mp4", span=(0, 1))
+    with pytest.warns(UserWarning, match="damaged from"):
+        facsfast.analyze(tmp_path / "a.mp4", span=(1, 3))
 
 
 @pytest.mark.parametrize(
@@ -202,13 +207,16 @@ def test_skipping_gives_the_frames_that_decoding_from_the_start_would(
     )
 
     def read(start):
-        return [(f.number, f.time, f.picture.image.tobytes()) for f in Footage(clip).frames(start)]
+        return [
+            (f.number, f.time, f.picture.image.tobytes())
+            for f in Footage(clip).frames((start, np.inf))
+        ]
 
     whole = read(0)
     for start in np.arange(0.05, 3, 0.11):
         assert read(start) == [frame for frame in whole if frame[1] >= start - 1e-6]
     with Video(clip) as video:
-        assert (next(video.frames(2)).number > 30) == (name in ("a.mp4", "a.mkv"))
+        assert (next(video.frames((2, 3))).number > 30) == (name in ("a.mp4", "a.mkv"))
 
 
 def test_frames_past_the_limit_are_refused_from_the_header(tmp_path):

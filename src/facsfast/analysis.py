@@ -13,12 +13,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from facsfast.coded import Coded
-from facsfast.coding import Span
 from facsfast.extras import require_extra
 from facsfast.footage import Footage
 from facsfast.model import ModelSource, as_model
 from facsfast.neutral import Neutral
 from facsfast.settings import Settings
+from facsfast.spans import Span
 from facsfast.tables import Columns, frame_columns
 from facsfast.tally import Tally
 

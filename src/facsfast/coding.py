@@ -6,7 +6,7 @@ import math
 import warnings
 from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import closing
-from itertools import islice, takewhile
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -14,20 +14,16 @@ from numpy.typing import ArrayLike, NDArray
 
 from facsfast.coded import Coded
 from facsfast.face_pipelines import FacePipelines, checked_limit
-from facsfast.footage import Footage, reaches
+from facsfast.footage import Footage
 from facsfast.model import Model
 from facsfast.pipeline import Pipeline, as_mask
 from facsfast.runtime import get_num_threads
+from facsfast.spans import WHOLE, Span, reaches
 
 if TYPE_CHECKING:
     from facsfast.video.decoding import Frame
     from facsfast.video.landmarks import Landmarks
     from facsfast.video.tracking import TrackedFace
-
-Span = tuple[float, float]
-"""Seconds from a video's first frame: from the start, up to but not including the end."""
-
-WHOLE: Span = (0.0, math.inf)
 
 _FRAMES_PER_RUN = 256
 _BATCH_FRAMES, _BATCH_PIXELS = 8, 3_000_000
@@ -73,6 +69,8 @@ def code_video(
     start, end = WHOLE if footage.is_still else span
     first = start if tracked_from is None or footage.is_still else tracked_from
 
+    shapes = set[tuple[int, int]]()
+
     def track(frames: list[Frame]) -> list[_TrackedFrame]:
         if progress:
             length = min(end, frames[0].duration) - first
@@ -84,6 +82,9 @@ def code_video(
     def code(frames: list[_TrackedFrame]) -> Coded | None:
         before = pipelines.frames // _FRAMES_PER_RUN
         for frame, faces in frames:
+            shapes.add(frame.picture.shape)
+            if camera_matrix is not None and len(shapes) > 1:
+                raise ValueError(f"{footage.path}: its frames change size, so no one camera fits")
             if reaches(frame.time, start):
                 pipelines.frames = frame.number - 1
                 pipelines.push(frame.picture.image, faces, frame.time)
@@ -93,8 +94,8 @@ def code_video(
                     )
         return pipelines.take() if pipelines.frames // _FRAMES_PER_RUN > before else None
 
-    with closing(footage.frames(first, threads, notify)) as frames:
-        batches = _in_batches(takewhile(lambda frame: not reaches(frame.time, end), frames))
+    with closing(footage.frames((first, end), threads, notify)) as frames:
+        batches = _in_batches(frames)
         if threads == 1 or footage.is_still:
             yield from filter(None, map(code, map(track, batches)))
         else:

@@ -14,6 +14,7 @@ from statistics import median_low
 from typing import TYPE_CHECKING
 
 from facsfast.files import is_picture
+from facsfast.spans import WHOLE, Span, within
 
 if TYPE_CHECKING:
     from facsfast.video.decoding import Frame
@@ -67,20 +68,20 @@ class Footage:
         return digests[0]
 
     def frames(
-        self, start: float = 0.0, threads: int = 1, notify: Callable[[str], None] = warnings.warn
+        self, span: Span = WHOLE, threads: int = 1, notify: Callable[[str], None] = warnings.warn
     ) -> Generator[Frame]:
-        """From `start`, in seconds. `notify` is told of damage."""
+        """`notify` is told of damage."""
         from facsfast.video.decoding import Frame, Video
         from facsfast.video.stills import read_picture
 
         if self.is_video:
             with Video(self.path, threads, notify) as video:
-                yield from (each for each in video.frames(start) if reaches(each.time, start))
+                yield from (each for each in video.frames(span) if within(each.time, span))
             return
         files, picture, causes = self.files(), None, list[str]()
         times = [step / (self.fps or USUAL_FPS) for step in _steps_of(files)]
         for number, (file, time) in enumerate(zip(files, times, strict=True), 1):
-            if not reaches(time, start):
+            if not within(time, span):
                 continue
             try:
                 picture, intact = read_picture(file), True
@@ -108,11 +109,6 @@ def _steps_of(files: list[Path]) -> list[int]:
         return list(range(len(files)))
     usual = median_low(steps)
     return list(accumulate((max(round(step / usual), 1) for step in steps), initial=0))
-
-
-def reaches(time: float, moment: float) -> bool:
-    """Allows for the rounding of stamps."""
-    return time >= moment - 1e-7
 
 
 def file_digest(path: Path) -> str:

@@ -13,10 +13,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from facsfast._arrays import pixels_of
 from facsfast.coded import Coded
-from facsfast.coding import WHOLE, Span, code_still, code_video
+from facsfast.coding import code_still, code_video
 from facsfast.footage import Footage
 from facsfast.model import Model, ModelSource, as_model, model_for
 from facsfast.pipeline import Pipeline
+from facsfast.spans import WHOLE, Span
 
 
 @dataclass(frozen=True)

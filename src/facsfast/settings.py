@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from facsfast.coded import Coded
-from facsfast.coding import WHOLE, Span, Watcher, code_video
+from facsfast.coding import Watcher, code_video
 from facsfast.face_pipelines import checked_limit
 from facsfast.footage import Footage
 from facsfast.model import Model
@@ -22,6 +22,7 @@ from facsfast.neutral import (
     levels_at_rest,
     levels_by_face,
 )
+from facsfast.spans import WHOLE, Span
 
 
 @dataclass(frozen=True)

@@ -19,12 +19,12 @@ from facsfast.batch.publishing import publish, replace_record, work_folder
 from facsfast.batch.records import Origin, Recipe, Record, output_path
 from facsfast.batch.summary import Outcome, publish_summary, summary_columns, withdraw_summary
 from facsfast.batch.workers import Processes
-from facsfast.coding import Span
 from facsfast.exports.kinds import checked_exports
 from facsfast.files import cause_of, make_folder
 from facsfast.model import Model, ModelSource, as_model
 from facsfast.neutral import Neutral
 from facsfast.settings import Settings
+from facsfast.spans import Span
 from facsfast.tables import Columns
 from facsfast.video.progress import ShareBar
 

@@ -12,7 +12,6 @@ import facsfast
 from facsfast.batch.finding import Finder, full_path
 from facsfast.batch.publishing import replace_record, sealed, work_folder
 from facsfast.batch.records import RECORD, Origin, Recipe, Record, output_path
-from facsfast.coding import Span
 from facsfast.exports.kinds import write_outputs
 from facsfast.exports.writer import Task
 from facsfast.files import make_folder
@@ -20,6 +19,7 @@ from facsfast.footage import Footage
 from facsfast.model import Model, ModelSource, as_model
 from facsfast.neutral import Neutral
 from facsfast.settings import Settings
+from facsfast.spans import Span
 from facsfast.video.progress import ShareBar
 
 _TABLES = (RECORD, "events.csv", "blinks.csv", "csv")

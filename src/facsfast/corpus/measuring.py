@@ -17,9 +17,9 @@ from facsfast.corpus.checks import learnable, listing, notify
 from facsfast.corpus.landmark_files import read_landmarks
 from facsfast.corpus.manifest import Manifest
 from facsfast.corpus.sources import Source
-from facsfast.footage import reaches
 from facsfast.layouts import from_mesh
 from facsfast.parallel import workers
+from facsfast.spans import reaches
 from facsfast.video.picture import Picture
 from facsfast.video.progress import counted
 from facsfast.video.tracking import FaceTracker, faces_in_still

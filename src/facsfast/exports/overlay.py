@@ -1,5 +1,6 @@
 """The video with each head's pose and present units drawn on it."""
 
+import math
 from contextlib import ExitStack, closing
 from functools import lru_cache
 
@@ -10,6 +11,7 @@ from PIL import Image, ImageDraw, ImageFont
 from facsfast.coded import Coded
 from facsfast.exports.head_box import FRONT_EDGES, OTHER_EDGES, head_boxes
 from facsfast.exports.writer import Task, Writer
+from facsfast.spans import WHOLE
 from facsfast.tally import Tally
 from facsfast.video.decoding import Frame
 from facsfast.video.film import Film, Window
@@ -26,8 +28,8 @@ class Overlay(Writer):
         footage = task.footage
         if footage.path.is_fifo():
             raise ValueError("an overlay needs a file that can be read twice, not a pipe")
-        start = 0 if footage.is_still else task.settings.tracked_from
-        self._frames = stack.enter_context(closing(footage.frames(start, notify=lambda _: None)))
+        span = WHOLE if footage.is_still else (task.settings.tracked_from, math.inf)
+        self._frames = stack.enter_context(closing(footage.frames(span, notify=lambda _: None)))
         self._screen: tuple[Window, Film] | None = None
 
     def add(self, run: Coded) -> None:

@@ -14,6 +14,7 @@ from typing import NamedTuple, Self
 import av
 from av.container import InputContainer
 
+from facsfast.spans import WHOLE, Span, reaches
 from facsfast.video.clock import Clock
 from facsfast.video.interlacing import deinterlaced
 from facsfast.video.packets import Packets, Skipped
@@ -117,23 +118,26 @@ class Video:
     def __iter__(self) -> Iterator[Frame]:
         return self.frames()
 
-    def frames(self, start: float = 0.0) -> Iterator[Frame]:
-        """Some or all of those before `start`, in seconds, may be left out."""
-        skipped, decoded = self._decoded_from(start)
+    def frames(self, span: Span = WHOLE) -> Iterator[Frame]:
+        """Some of those before the span may come too."""
+        skipped, decoded = self._decoded_from(span[0])
         duration = (self._container.duration or math.inf) / av.time_base
         straighten = Straightener(self._stream)
         number, time, spoilt, first_spoilt = 0, 0.0, 0, (0, 0.0)
         for frame, (time, intact, number) in deinterlaced(self._timed(decoded, skipped)):
-            if not intact:
+            if reaches(time, span[1]):
+                break
+            if not intact and reaches(time, span[0]):
                 spoilt, first_spoilt = spoilt + 1, first_spoilt if spoilt else (number, time)
             yield Frame(straighten(frame), time, intact, number, duration)
         if number == 0:
             raise VideoError(f"{self.path}: it holds no frame that can be decoded")
-        ends_badly = self._broken or (spoilt and first_spoilt[0] > number - _LAST_FEW)
-        if spoilt and first_spoilt[0] <= number - _LAST_FEW:
+        ended = not reaches(time, span[1])
+        only_the_end = ended and first_spoilt[0] > max(number - _LAST_FEW, 0)
+        if spoilt and not only_the_end:
             where = f"{first_spoilt[1]:.2f} s"
             self._notify(f"{self.path}: damaged from {where}; {spoilt:,} frames go uncoded")
-        if self._packets.cut_short or ends_badly:
+        if ended and (self._packets.cut_short or self._broken or only_the_end):
             self._notify(f"{self.path}: cut short; it stops at frame {number:,}, {time:.2f} s")
 
     def _timed(
