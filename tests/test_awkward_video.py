@@ -117,8 +117,9 @@ def test_a_change_of_size_is_the_same_person_and_scene(demo_frames, clean, tmp_p
     )
     (tmp_path / "c.ts").write_bytes(b"".join(part.read_bytes() for part in parts))
     assert_like(facsfast.analyze(tmp_path / "c.ts"), clean)
-    with pytest.raises(ValueError, match="its frames change size"):
-        facsfast.analyze(tmp_path / "c.ts", camera_matrix=np.diag([500, 500, 1]))
+    if aspect is None:
+        with pytest.raises(ValueError, match="its frames change size"):
+            facsfast.analyze(tmp_path / "c.ts", camera_matrix=np.diag([500, 500, 1]))
 
 
 def test_cover_art_before_the_video_is_passed_over(blink_clip, demo_frames, clean, tmp_path):

@@ -9,6 +9,7 @@ import sys
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 import pytest
@@ -17,6 +18,7 @@ from videos import repeated
 import facsfast
 from facsfast.batch import publishing
 from facsfast.batch.workers import Processes
+from facsfast.cli import main
 
 pytestmark = pytest.mark.whole_program
 
@@ -124,12 +126,22 @@ def test_a_file_that_finds_no_room_fails_alone(study, expected, tmp_path):
     assert (tmp_path / "a.csv").read_bytes() == expected["a.csv"]
 
 
+def test_failures_are_listed_even_if_the_summary_finds_no_room(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(publishing, "sync", lambda _: Path("/dev/full").write_text("x"))
+    assert main(["analyze", str(tmp_path / "a.mp4"), "-o", str(tmp_path)]) == 1
+    assert capsys.readouterr().err.splitlines() == [
+        f"facsfast: {tmp_path}/a.mp4: No such file or directory",
+        f"facsfast: {tmp_path}/summary.csv: No space left on device",
+    ]
+    assert not list(tmp_path.iterdir())
+
+
 def test_a_stop_between_any_two_renames_leaves_no_mixed_tables(blink_clip, tmp_path):
     def code(name, span):
         facsfast.analyze_files(blink_clip, tmp_path / name, span=span)
         return contents(tmp_path / name)
 
-    def rename(path, target, real=publishing.Path.rename):
+    def rename(path, target, real=Path.rename):
         if next(steps) == 0:
             raise KeyboardInterrupt
         return real(path, target)
@@ -141,7 +153,7 @@ def test_a_stop_between_any_two_renames_leaves_no_mixed_tables(blink_clip, tmp_p
             shutil.copytree(tmp_path / "old", tmp_path / str(allowed)),
         )
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(publishing.Path, "rename", rename)
+            patch.setattr(Path, "rename", rename)
             with pytest.raises(KeyboardInterrupt):
                 code(out.name, (0, 0.4))
         left = contents(out)

@@ -9,6 +9,7 @@ import warnings
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import fields
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import facsfast
@@ -50,33 +51,39 @@ def _analyze(options: argparse.Namespace) -> int:
 
     from facsfast.batch.workers import dask_cluster
 
-    def report(outcome: Outcome) -> None:
-        if outcome.record:  # failures are listed at the end, where they are seen
-            table, events = options.output / outcome.table, sum(outcome.record.summary["count"])
-            if not outcome.skipped:
-                tqdm.write(f"{outcome.file}: {events:,} events; wrote {table}")
-            for note in outcome.notes:
-                tqdm.write(f"facsfast: {outcome.file}: {note}", sys.stderr)
+    failures: dict[Path, str] = {}
 
-    with dask_cluster(options.scheduler) if options.scheduler else nullcontext() as executor:
-        batch = facsfast.analyze_files(
-            options.inputs,
-            options.output,
-            stills=options.stills,
-            exports=options.export,
-            executor=executor,
-            report=report,
-            **_coding(options),
+    def report(outcome: Outcome) -> None:
+        if outcome.record is None:
+            failures[outcome.file] = outcome.notes[0]
+            return
+        table, events = options.output / outcome.table, sum(outcome.record.summary["count"])
+        if not outcome.skipped:
+            tqdm.write(f"{outcome.file}: {events:,} events; wrote {table}")
+        for note in outcome.notes:
+            tqdm.write(f"facsfast: {outcome.file}: {note}", sys.stderr)
+
+    try:
+        with dask_cluster(options.scheduler) if options.scheduler else nullcontext() as executor:
+            batch = facsfast.analyze_files(
+                options.inputs,
+                options.output,
+                stills=options.stills,
+                exports=options.export,
+                executor=executor,
+                report=report,
+                **_coding(options),
+            )
+        failures, skipped = batch.failures, len(batch.skipped)
+        print(
+            f"{len(batch.tables) - skipped:,} coded, {skipped:,} finished before, "
+            f"{len(failures):,} failed; wrote {options.output / 'summary.csv'}",
+            flush=True,
         )
-    skipped, failed = len(batch.skipped), len(batch.failures)
-    print(
-        f"{len(batch.tables) - skipped:,} coded, {skipped:,} finished before, {failed:,} failed; "
-        f"wrote {options.output / 'summary.csv'}",
-        flush=True,
-    )
-    for path, cause in batch.failures.items():
-        _say(f"{path}: {cause}")
-    return min(failed, 1)
+    finally:  # last, where they are seen, even if the summary found no room
+        for path, cause in failures.items():
+            _say(f"{path}: {cause}")
+    return min(len(failures), 1)
 
 
 def _view(options: argparse.Namespace) -> int:

@@ -63,10 +63,14 @@ def _as_csv(columns: Columns) -> str:
 def publish_summary(columns: Columns, recipe: Recipe, work: Path) -> None:
     """Its record comes first, so that it is never taken for somebody's own table."""
     staged, destination = work / SUMMARY, work.parent / SUMMARY
-    write_durably(staged, _as_csv(columns))
-    record = {"recipe": asdict(recipe), "sha256": file_digest(staged)}
-    replace_record(destination, json.dumps(record, indent=1) + "\n", work)
-    staged.replace(output_path(destination, "csv"))
+    path = output_path(destination, "csv")
+    try:
+        write_durably(staged, _as_csv(columns))
+        record = {"recipe": asdict(recipe), "sha256": file_digest(staged)}
+        replace_record(destination, json.dumps(record, indent=1) + "\n", work)
+        staged.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
 
 
 def withdraw_summary(folder: Path) -> None:
