@@ -102,6 +102,7 @@ def test_each_bad_file_gets_one_line_and_no_table_and_the_rest_are_done(demo_cli
     ("arguments", "message"),
     [
         (["x.mp4", "--export", "eaf,pdf"], "there is no export 'pdf'"),
+        (["x.mp4", "--scheduler", "tpc://127.0.0.1:1"], "unknown address scheme"),
         (["x.mp4", "--fps", "0"], "not a frame rate"),
         (["x.mp4", "--fps", "30", "--stills"], "not both"),
         (["x.mp4", "--model", __file__], "model file"),

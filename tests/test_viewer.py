@@ -247,6 +247,8 @@ def test_a_table_is_not_shown_with_other_codes_than_its_own(blink_clip, demo_fra
     (table,) = facsfast.analyze_files(clip, tmp_path, span=(0, 0.2)).tables.values()
     with pytest.raises(ValueError, match="has its own settings"):
         facsfast.view(table, max_faces=1)
+    with pytest.raises(ValueError, match="name one video or table"):
+        facsfast.view(shutil.copy(clip, tmp_path / "b.mp4").parent)
     with pytest.raises(ValueError, match="another model"):
         facsfast.view(table, model=facsfast.Model.shipped(8))
     page = facsfast.view(table)

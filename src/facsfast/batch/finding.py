@@ -58,11 +58,11 @@ class Finder:
     def find(self, paths: Iterable[Path]) -> list[Input]:
         found: dict[Path, Input] = {}
         for path in paths:
-            for each in self._in_folder(path) if os.path.isdir(path) else [self.one(path, path)]:
+            for each in self._in_folder(path) if os.path.isdir(path) else [self._one(path, path)]:
                 found.setdefault(each.footage.path, each)
         return list(found.values())
 
-    def one(self, path: Path, top: Path, fault: OSError | ValueError | None = None) -> Input:
+    def _one(self, path: Path, top: Path, fault: OSError | ValueError | None = None) -> Input:
         footage = Footage(full_path(path))
         name = Path(footage.path.name) if path == top else path.relative_to(top)
         if not footage.is_sequence:
@@ -75,7 +75,7 @@ class Finder:
 
     def _in_folder(self, top: Path) -> list[Input]:
         empty = ValueError("the folder holds no videos or pictures")
-        return list(self._walk(top, top, set())) or [self.one(top, top, empty)]
+        return list(self._walk(top, top, set())) or [self._one(top, top, empty)]
 
     def _walk(self, folder: Path, top: Path, above: set[str]) -> Iterator[Input]:
         if (real := os.path.realpath(folder)) in above:
@@ -83,7 +83,7 @@ class Finder:
         try:
             entries = sorted(folder.iterdir(), key=natural_order)
         except OSError as error:
-            yield self.one(folder, top, error)
+            yield self._one(folder, top, error)
             return
         pictures = []
         for path in entries:
@@ -94,7 +94,7 @@ class Finder:
             elif is_picture(path):
                 pictures.append(path)
             elif _VIDEO.fullmatch(path.suffix.lower()):
-                yield self.one(path, top)
+                yield self._one(path, top)
         yield from self._grouped(pictures, top)
 
     def _grouped(self, pictures: list[Path], top: Path) -> Iterator[Input]:
@@ -104,16 +104,18 @@ class Finder:
             if parts := _NUMBERED.fullmatch(path.name):
                 groups[f"{parts[1]}%d{parts[3]}"][path] = int(parts[2])
             else:
-                yield self.one(path, top)
+                yield self._one(path, top)
         for pattern, numbers in groups.items():
             first, *rest = files = list(numbers)
             doubtful = not (self.stills or self.fps) and _run_on(list(numbers.values()))
             if (self.fps and rest) or (doubtful and _look_filmed(files)):
-                yield self.one(first.parent if files == pictures else first.with_name(pattern), top)
+                yield self._one(
+                    first.parent if files == pictures else first.with_name(pattern), top
+                )
             else:
                 note = f"it and the next {len(rest):,} are taken as stills; frames need an fps"
-                yield replace(self.one(first, top), note=note * doubtful)
-                yield from (self.one(path, top) for path in rest)
+                yield replace(self._one(first, top), note=note * doubtful)
+                yield from (self._one(path, top) for path in rest)
 
 
 def _is_own_output(path: Path) -> bool:

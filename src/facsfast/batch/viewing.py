@@ -54,7 +54,11 @@ def view(
         destination = path.with_name(path.name.removesuffix(f".{ending}"))
         footage, model, settings = _as_recorded(path, destination, model)
     else:
-        given, model = Finder(fps).one(path, path), as_model(model)
+        (given, *others), model = Finder(fps).find([path]), as_model(model)
+        if others or given.fault:
+            raise ValueError(
+                f"{path}: name one video or table, or use analyze with the page export"
+            )
         footage, destination = given.footage, given.name
         settings = Settings.of(model, neutral, camera_matrix, max_faces, span)
 

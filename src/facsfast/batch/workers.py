@@ -81,6 +81,8 @@ def _settle_in(parent: int) -> None:
 def dask_cluster(address: str) -> Iterator[Executor]:
     require_extra("dask", "--scheduler", "distributed")
     from distributed import Client
+    from distributed.comm import resolve_address
 
+    resolve_address(address)  # a client that fails on this takes half a minute to close
     with Client(address, timeout=_CONNECT_SECONDS, set_as_default=False) as client:
         yield client.get_executor(pure=False)
