@@ -162,8 +162,9 @@ def test_options_may_come_from_an_older_or_a_newer_header():
     assert (outputs(16, 3, 2), outputs(40, 3, 2, 0, 0), outputs(8)) == (48, 12, 128)
     with pytest.raises(ValueError, match="need a newer facsfast"):
         outputs(40, 3, 2, 0, 1)
-    with pytest.raises(ValueError, match=r"options\.size"):
-        outputs(0)
+    for size in (0, 12):
+        with pytest.raises(ValueError, match=r"options\.size"):
+            outputs(size, 3)
 
 
 def test_the_pose_filter_and_the_warp(mesh):
@@ -184,6 +185,9 @@ def test_the_pose_filter_and_the_warp(mesh):
     call("warp_run", warp, image_of(GREY), pose, CAMERA, points, 16, face, face.size)
     own = facsfast.FrontalWarp(HEAD, facsfast.Crop(rows=40))
     np.testing.assert_array_equal(face, own(GREY, expected, MATRIX, points_2d=points)[0])
+    pose.rotation = [0] * 9
+    with pytest.raises(ValueError, match="must be a rotation"):
+        call("warp_run", warp, image_of(GREY), pose, CAMERA, None, 0, face, face.size)
 
 
 def test_the_gabor_bank():
@@ -206,6 +210,19 @@ def test_the_svm():
     call("svm_run", svm, sample, 7, margins, 2)
     expected = arrays[1] @ np.exp(-0.3 * ((arrays[0] - sample) ** 2).sum(axis=1)) + arrays[2]
     np.testing.assert_allclose(margins, expected, rtol=1e-5)
+    kernel = ffi.new("char[]", b"inverse_quadratic")
+    call(
+        "svm_run",
+        create("svm", *arrays, 5, 7, 2, options("svm", kernel=kernel)),
+        sample,
+        7,
+        margins,
+        2,
+    )
+    expected = arrays[1] @ (1 / (1 + ((arrays[0] - sample) ** 2).sum(axis=1))) + arrays[2]
+    np.testing.assert_allclose(margins, expected, rtol=1e-5)
+    with pytest.raises(ValueError, match="need a newer facsfast"):
+        create("svm", *arrays, 5, 7, 2, options("svm", reserved=7))
     with pytest.raises(ValueError, match="at most"):
         create("svm", *arrays, 2**40, 2**40, 2, None)
 

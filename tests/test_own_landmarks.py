@@ -45,6 +45,35 @@ def test_a_layout_that_is_the_models_own_changes_little(tracked):
     assert mapped.scores == pytest.approx(own.scores, abs=0.05)
 
 
+def test_a_layout_of_the_upper_face_alone_is_taken(tracked):
+    (rgb, mesh), chosen = tracked[0], [33, 133, 362, 263, 70, 300, 105, 334, 168, 4]
+    assert facsfast.Analyzer(layout=POINTS[chosen]).process(rgb, 0, landmarks=mesh[chosen])
+
+
+@pytest.mark.parametrize("layout", [8, 68, 468])
+def test_finite_nonsense_is_no_face_and_leaves_no_trace(tracked, layout):
+    rng, rigid = np.random.default_rng(0), facsfast.Model.shipped(layout).head.rigid
+    clean, disturbed = facsfast.Analyzer(), facsfast.Analyzer()
+    for index, (rgb, mesh) in enumerate(tracked[:20]):
+        points = from_mesh(mesh, layout)
+        (expected,) = clean.process(rgb, index / 25, landmarks=points)
+        (face,) = disturbed.process(rgb, index / 25, landmarks=points)
+        np.testing.assert_allclose(face.pose.rotation, expected.pose.rotation, atol=0.02)
+        assert face.scores == pytest.approx(expected.scores, abs=0.3)
+        spoilt = rng.permutation(points) if index % 2 else points.copy()
+        spoilt[rng.choice(rigid)] = 0
+        assert disturbed.process(rgb, (index + 0.5) / 25, landmarks=spoilt) == []
+
+
+def test_a_clock_in_milliseconds_is_refused_until_it_is_right(tracked):
+    analyzer, (rgb, mesh) = facsfast.Analyzer(), tracked[0]
+    for index in range(10):
+        analyzer.process(rgb, 40 * index, landmarks=mesh)
+    with pytest.raises(ValueError, match="must be in seconds"):
+        analyzer.process(rgb, 400, landmarks=mesh)
+    assert analyzer.process(rgb, 0.44, landmarks=mesh)
+
+
 def test_a_neutral_from_the_callers_landmarks(tracked):
     rgb, points = tracked[0][0], from_mesh(tracked[0][1], 68)
     analyzer = facsfast.Analyzer(neutral=facsfast.measure_neutral(rgb, landmarks=points))
@@ -60,6 +89,8 @@ def test_a_neutral_from_the_callers_landmarks(tracked):
         (POINTS[:51], 50, r"must have shape \(51, 2\)"),
         (POINTS[::9] / 10, 52, "in mm"),
         (POINTS[::9] * [1, -1, -1], 52, "y down"),
+        (POINTS[::9] * [1, -1, 1], 52, "y down"),
+        (POINTS[::9] * [1, 1, -1], 52, "z away"),
         (POINTS[::9] * [1, 1, 0], 52, "one plane"),
     ],
 )

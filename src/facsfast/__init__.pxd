@@ -163,6 +163,7 @@ cdef extern from "facsfast/facsfast.h" nogil:
         double gamma
         double constant
         int32_t degree
+        int32_t reserved
 
     facsfast_status facsfast_svm_create(const float* vectors, const float* coefficients, const
         float* intercepts, size_t vector_count, size_t feature_count, size_t output_count, const

@@ -84,16 +84,6 @@ class Analyzer:
         is (rows, columns), and true where something covers the picture. `landmarks` are your own
         (n, 2) pixels of one face, or None if it is not there; they need no ``video`` extra.
         """
-        if not math.isfinite(timestamp):
-            raise ValueError("timestamp must be finite")
-        # A clock in milliseconds would spoil every event in silence.
-        step, self._last_time = timestamp - self._last_time, timestamp
-        self._leaps = self._leaps + 1 if step >= _LEAP_SECONDS else 0
-        if self._leaps >= _PATIENCE:
-            raise ValueError(
-                f"timestamp advances by {step:g} a frame, but must be in seconds; "
-                "for pictures so far apart, use analyze_image"
-            )
         if landmarks is ...:
             return self._find_and_code(rgb, timestamp, mask)
         pipeline = self._own or self._pipeline_for(landmarks)
@@ -129,6 +119,16 @@ class Analyzer:
     def _find_and_code(self, rgb: ArrayLike, time: float, mask: ArrayLike | None) -> list[Face]:
         if self._own or self._frames_before or self._layout is not None:
             raise ValueError(_MIXED)
+        if not math.isfinite(time):
+            raise ValueError("timestamp must be finite")
+        # Here, since after each leap a face gets a new pipeline, which would never notice.
+        step, self._last_time = time - self._last_time, time
+        self._leaps = self._leaps + 1 if step >= _LEAP_SECONDS else 0
+        if self._leaps >= _PATIENCE:
+            raise ValueError(
+                f"timestamp advances by {step:g} a frame, but must be in seconds; "
+                "for pictures so far apart, use analyze_image"
+            )
         from facsfast.video.picture import Picture
         from facsfast.video.tracking import FaceTracker
 

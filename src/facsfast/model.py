@@ -111,7 +111,7 @@ def model_for(landmarks: ArrayLike, layout: ArrayLike | None = None) -> Model:
     if len(shape) != 2 or shape[0] not in SHIPPED_LAYOUTS:
         raise ValueError(
             f"landmarks must be x and y of 8, 68 or 468 points, not of the shape {shape}; "
-            "for others, give their 3D points as layout="
+            "of MediaPipe's 478, give the first 468; for others, give their 3D points as layout="
         )
     return Model.shipped(shape[0])
 

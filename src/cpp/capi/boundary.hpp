@@ -57,7 +57,8 @@ template <class Options>
 Options options_from(const Options* options) {
   Options known{};
   if (options == nullptr) return known;
-  require(options->size >= sizeof(options->size) && options->size <= 4096,
+  require(options->size >= sizeof(options->size) && options->size <= 4096 &&
+              options->size % alignof(Options) == 0,
           "options.size must be the size of the struct");
   const std::span bytes(reinterpret_cast<const unsigned char*>(options), options->size);
   const std::size_t shared = std::min(bytes.size(), sizeof known);

@@ -6,6 +6,7 @@
 #include "facsfast/hmm.hpp"
 #include "facsfast/svm.hpp"
 #include "facsfast/warp.hpp"
+#include "pose/geometry.hpp"
 
 using namespace facsfast;
 using namespace facsfast::capi;
@@ -85,6 +86,10 @@ facsfast_status facsfast_warp_run(facsfast_warp* warp, const facsfast_image* ima
     require(warp->core.place(placed, camera_from(camera), shape,
                              array(points_2d, value_count, "points_2d")),
             "pose must be finite, and put the head in front of the camera");
+    for (const Vec3& axis : {Vec3{1, 0, 0}, Vec3{0, 1, 0}, Vec3{0, 0, 1}}) {
+      require(norm(transposed(placed.rotation) * (placed.rotation * axis) - axis) < 1e-3,
+              "pose.rotation must be a rotation");
+    }
     warp->core.sample(image_from(image, "image"), array(face, pixel_count, "face"));
   });
 }
@@ -131,6 +136,9 @@ facsfast_status facsfast_svm_create(const float* vectors, const float* coefficie
     if (wanted.kernel != nullptr) kernel.type = svm_kernel_named(wanted.kernel);
     set_if_given(kernel.gamma, wanted.gamma);
     set_if_given(kernel.degree, wanted.degree);
+    if (kernel.type == svm_kernel_named("inverse_quadratic") && kernel.constant == 0)
+      kernel.constant = 1;
+    require(wanted.reserved == 0, "the options need a newer facsfast");
     return new facsfast_svm{
         Svm(kernel, feature_count, array(vectors, count_of(vector_count, feature_count), "vectors"),
             array(coefficients, count_of(output_count, vector_count), "coefficients"),

@@ -17,7 +17,9 @@ constexpr double shape_stiffness = 0.05;  // landmarks err with the pose, so tru
 constexpr double least_visible_share = 0.5;
 constexpr double nearly_all = 0.97;       // a slight turn hides only the rim, which counts little
 constexpr double least_eye_distance = 4;  // pixels
-constexpr double lens_lengthening = 20;   // leaves under 1% of perspective across a face
+// Of the eye distance. Real faces reach 0.23; a point at (0, 0) or shuffled ones, 0.5 or more.
+constexpr double largest_miss = 0.4;
+constexpr double lens_lengthening = 20;  // leaves under 1% of perspective across a face
 
 FrontalWarp stored_warp(const NamedArrays& arrays) {
   return {Head(arrays.get<double>("head/points"), arrays.get<std::int32_t>("head/rigid"),
@@ -45,6 +47,17 @@ Camera distant_camera(const ImageView& image) {
   const auto width = static_cast<double>(image.columns), height = static_cast<double>(image.rows);
   const double focal = lens_lengthening * 250 * (width / 640 + height / 480);
   return {focal, focal, (width - 1) / 2, (height - 1) / 2};
+}
+
+// Points that no head has would spoil the person's shape for the rest of the stream.
+bool fit_a_head(const Head& head, std::span<const double> points_2d, const Pose& pose,
+                const Camera& camera) {
+  for (std::size_t i = 0; i < head.rigid().size(); ++i) {
+    const Vec3 generic = point_at(head.rigid_points(), i);
+    const Vec3 miss = ray_through(points_2d, i, pose, camera).nearest_to(generic) - generic;
+    if (norm(miss) > largest_miss * head.eye_distance()) return false;
+  }
+  return true;
 }
 
 }  // namespace
@@ -105,6 +118,7 @@ std::optional<Pose> FeatureExtractor::extract(const ImageView& image,
   std::optional<Pose> pose = filter_.step(rigid_);
   if (!pose || filter_.state() == TrackingState::coasting ||
       lens.fx * head.eye_distance() < least_eye_distance * pose->translation[2] ||
+      !fit_a_head(head, rigid_, *pose, lens) ||
       !warper_.place(*pose, lens, shape_.points(), rigid_)) {
     pose.reset();
   }

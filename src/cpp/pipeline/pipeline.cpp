@@ -14,6 +14,7 @@ namespace {
 constexpr double longest_delay = 60;        // seconds
 constexpr std::int64_t most_held = 20'000;  // frames; bounds memory if the clock crawls
 constexpr double longest_absence = 2;       // seconds, after which a face may be someone else's
+constexpr double least_leap = 4;            // seconds; a frame at 240 Hz lasts as many milliseconds
 // Two people in one studio differ by 0.28 or more, and calm frames of one person by under 0.25.
 constexpr double least_change_of_person = 0.28;
 constexpr std::size_t look_step = 17;
@@ -103,8 +104,12 @@ void Pipeline::check_clock(double time) {
   require(std::isfinite(time), "timestamp must be finite");
   const int frames = time == last_time_ ? frames_at_that_time_ + 1 : 1;
   require(frames <= 10, "over 10 frames have the same timestamp; it must advance, in seconds");
+  // A clock in milliseconds would spoil every event in silence. A file's is known to be right.
+  const bool leap = pushed_ > 0 && time - last_time_ >= least_leap && !settings_.look_ahead;
+  leaps_ = leap ? leaps_ + 1 : 0;
   last_time_ = time;
   frames_at_that_time_ = frames;
+  require(leaps_ < 10, "timestamp advances by 4 or more a frame, but must be in seconds");
 }
 
 bool Pipeline::breaks_in_time(double time) {

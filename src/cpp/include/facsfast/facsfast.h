@@ -111,6 +111,7 @@ typedef enum facsfast_side {
   FACSFAST_SIDE_BOTH = 3
 } facsfast_side;
 
+/* Shut eyes are AU45 at once. If they prove to be AU43, that AU45 never becomes an event. */
 typedef struct facsfast_event {
   size_t unit; /* an index into unit_names */
   int64_t onset_frame, apex_frame, offset_frame;
@@ -225,12 +226,15 @@ void facsfast_gabor_destroy(facsfast_gabor* bank);
 
 typedef struct facsfast_svm facsfast_svm;
 
+/* Of a sample x and a vector v, with d = |x - v|, the kernels are: x.v; exp(-gamma d^2);
+ * (gamma x.v + constant)^degree; and 1 / (constant + d^2). */
 typedef struct facsfast_svm_options {
   size_t size;
   const char* kernel; /* "linear"; or "gaussian", "polynomial" or "inverse_quadratic" */
   double gamma;       /* 1 */
-  double constant;
-  int32_t degree; /* 3 */
+  double constant;    /* 0; for "inverse_quadratic", 1 */
+  int32_t degree;     /* 3 */
+  int32_t reserved;   /* must be 0 */
 } facsfast_svm_options;
 
 /* `vectors` is vector_count x feature_count, and `coefficients` output_count x vector_count. */

@@ -120,7 +120,7 @@ class Pipeline {
   std::optional<double> last_seen_;
   double usual_change_ = 0;
   double last_time_ = 0;
-  int frames_at_that_time_ = 0;
+  int frames_at_that_time_ = 0, leaps_ = 0;
   std::int64_t person_ = 0, coded_person_ = 0;
 
   // A ring of the frames popped_ to pushed_, with their levels.
