@@ -1,7 +1,7 @@
 # `make run` and `make test` do all their own set-up. They need Python 3.14, with venv
 # and its headers, and a C++20 compiler.
 
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 VENV ?= .venv
 OUT ?= out
 BIN := $(VENV)/bin

@@ -22,8 +22,6 @@ SUMMARY_HEADINGS = (
     "seconds_seen",
     "share_tracked",
 )
-
-
 _BLINK_HEADINGS = (
     "face_id",
     "seconds_seen",
@@ -95,9 +93,8 @@ class Tally:
             face = self._faces[face_id]
             frames = face.frames_showing(self._eyes)
             # One that was cut short may have been part of a longer closure.
-            whole = np.isin(events["onset_frame"] - 1, frames) & np.isin(
-                events["offset_frame"] + 1, frames
-            )
+            beside = [events["onset_frame"] - 1, events["offset_frame"] + 1]
+            whole = np.isin(beside, frames).all(axis=0)
             spans = self._durations[blinking & whole & (events["face_id"] == face_id)]
             if seconds := self._seconds_of(frames):
                 typical = (spans.mean(), np.median(spans)) if len(spans) else (np.nan, np.nan)
@@ -117,10 +114,8 @@ class Tally:
         share = sum(map(len, face.frames)) / len(self.times)
         rows: list[tuple[object, ...]] = []
         for index, unit in enumerate(self._units):
-            spans, seconds = (
-                durations[units == unit],
-                self._seconds_of(face.frames_showing([index])),
-            )
+            spans = durations[units == unit]
+            seconds = self._seconds_of(face.frames_showing([index]))
             total = spans.sum() if seconds else np.nan
             rate = _ratio(60 * len(spans), seconds)
             means = _ratio(total, len(spans)), _ratio(face.intensity[index], face.present[index])
@@ -131,9 +126,8 @@ class Tally:
 class _Face:
     def __init__(self, units: int) -> None:
         self.frames: list[NDArray[np.int32]] = []
-        self._seen: list[
-            NDArray[np.uint8]
-        ] = []  # a bit for each column, since this grows with time
+        # A bit for each column, since this grows with time.
+        self._seen: list[NDArray[np.uint8]] = []
         self.present, self.intensity = np.zeros((2, units))
 
     def add(self, run: Coded) -> None:

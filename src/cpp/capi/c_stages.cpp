@@ -136,8 +136,9 @@ facsfast_status facsfast_svm_create(const float* vectors, const float* coefficie
     if (wanted.kernel != nullptr) kernel.type = svm_kernel_named(wanted.kernel);
     set_if_given(kernel.gamma, wanted.gamma);
     set_if_given(kernel.degree, wanted.degree);
-    if (kernel.type == svm_kernel_named("inverse_quadratic") && kernel.constant == 0)
+    if (kernel.type == svm_kernel_named("inverse_quadratic") && kernel.constant == 0) {
       kernel.constant = 1;
+    }
     require(wanted.reserved == 0, "the options need a newer facsfast");
     return new facsfast_svm{
         Svm(kernel, feature_count, array(vectors, count_of(vector_count, feature_count), "vectors"),

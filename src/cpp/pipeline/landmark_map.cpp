@@ -20,8 +20,9 @@ LandmarkMap::LandmarkMap(std::span<const double> layout, const Head& head)
   require(radius > 0.3 * eyes && radius < 2 * eyes && norm(centroid) < 1.5 * eyes,
           "layout must be in mm from the point between the eyes");
   double recess = 0;  // a face's sides lie further away than its middle
-  for (std::size_t i = 0; i < size_; ++i)
+  for (std::size_t i = 0; i < size_; ++i) {
     recess += layout[3 * i] * layout[3 * i] * centred[3 * i + 2];
+  }
   require(centroid[1] > -0.2 * eyes && recess > -1e-6,
           "layout must have x right, y down and z away");
 

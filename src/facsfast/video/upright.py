@@ -62,10 +62,8 @@ class Straightener:
     def __call__(self, frame: av.VideoFrame) -> Picture:
         orientation = self._orientation = self._orientation or Orientation.of(frame)
         if self._size != (frame.width, frame.height):
-            self._size, self._aspect = (
-                (frame.width, frame.height),
-                self._decoder.sample_aspect_ratio,
-            )
+            self._size = frame.width, frame.height
+            self._aspect = self._decoder.sample_aspect_ratio
         width = max(round(frame.width * (self._aspect or 1)), 1)
         if width * frame.height > LARGEST_FRAME_PIXELS:
             raise ValueError("its frames grow larger than 8192 x 8192 pixels")
