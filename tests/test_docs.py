@@ -125,7 +125,8 @@ def run_command(line):
 @pytest.mark.parametrize("page", PAGES, ids=lambda path: path.stem)
 def test_the_examples_run(page, files, names, cpp_program, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(files, tmp_path / "work"))
-    scope = names | ({"frame": names["X"][0]} if page.stem == "hmm" else {})
+    own = {"hmm": {"frame": names["X"][0]}, "compat-rbf": {"values": names["points"]}}
+    scope = names | own.get(page.stem, {})
     for language, code, command in EXAMPLE.findall(page.read_text()):
         if command:
             run_command(command)
