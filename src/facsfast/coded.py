@@ -1,6 +1,6 @@
 """What the pipeline gives: coded frames, and events."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -112,3 +112,9 @@ class Coded:
     def rows(self, chosen: NDArray[Any]) -> Coded:
         """With all the events."""
         return replace(self, table=self.table[chosen])
+
+    def by_face(self) -> Iterator[tuple[int, Coded]]:
+        """Each `face_id` that was measured, with its rows that have `success`."""
+        face_ids, success = self.face_ids, self.success
+        for face_id in set(face_ids[success].tolist()):
+            yield face_id, self.rows(success & (face_ids == face_id))

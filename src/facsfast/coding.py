@@ -49,7 +49,7 @@ def code_video(
     camera_matrix: ArrayLike | None = None,
     max_faces: int | None = None,
     span: Span = WHOLE,
-    tracked_from: float | None = None,
+    tracked_from: float = 0.0,
     threads: int | None = None,
     progress: Callable[[float], None] | None = None,
     watch: Watcher | None = None,
@@ -58,8 +58,8 @@ def code_video(
     """`analyze` as a stream of runs of frames, in constant memory.
 
     `neutral_levels` are by `face_id`, or under None for any. Faces are numbered from `tracked_from`
-    seconds on, by default the span's start. `progress` is told the share that is done. `watch` sees
-    each frame before its run comes, perhaps on another thread.
+    seconds on, which is not after the span's start. `progress` is told the share that is done.
+    `watch` sees each frame before its run comes, perhaps on another thread.
     """
     from facsfast.parallel import ahead, overlapped
     from facsfast.video.tracking import FaceTracker, faces_in_still
@@ -67,7 +67,7 @@ def code_video(
     tracker, threads = FaceTracker(max_faces), threads or get_num_threads()
     pipelines = FacePipelines(model, not footage.is_still, camera_matrix, neutral_levels or {})
     start, end = WHOLE if footage.is_still else span
-    first = start if tracked_from is None or footage.is_still else tracked_from
+    first = start if footage.is_still else tracked_from
 
     shapes = set[tuple[int, int]]()
 

@@ -67,7 +67,7 @@ def measure_neutral(
 
         footage = Footage(Path(source))
         if not footage.is_still:
-            levels = levels_by_face(footage, span or WHOLE, model, camera_matrix, tracked_from=0)
+            levels = levels_by_face(footage, span or WHOLE, model, camera_matrix)
             return NeutralFace(model, next(iter(levels.values())))
         source = read_picture(footage.path).image
     if span is not None:
@@ -119,7 +119,7 @@ def levels_by_face(
     model: Model,
     camera_matrix: ArrayLike | None = None,
     max_faces: int | None = None,
-    tracked_from: float | None = None,
+    tracked_from: float = 0.0,
     threads: int | None = None,
     progress: Callable[[float], None] | None = None,
 ) -> dict[int | None, NDArray[np.float64]]:

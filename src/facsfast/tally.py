@@ -50,8 +50,8 @@ class Tally:
         frames, rows = np.unique(run.frames, return_index=True)
         self._times.append(run.times[rows])
         self.first_frame = self.first_frame or int(frames[:1].sum())
-        for face_id in set(run.face_ids[run.success].tolist()):
-            self._faces[face_id].add(run.rows(run.success & (run.face_ids == face_id)))
+        for face_id, own in run.by_face():
+            self._faces[face_id].add(own)
 
     @property
     def face_ids(self) -> list[int]:

@@ -9,8 +9,9 @@ from facsfast import __version__
 from facsfast.corpus.cache import Cache, CacheChoice
 from facsfast.corpus.measuring import measure
 from facsfast.evaluation.evaluate import read_for_testing
+from facsfast.extras import require_extra
 from facsfast.files import atomic_file, make_folder
-from facsfast.methods.method import Method, require_study_extra
+from facsfast.methods.method import Method
 from facsfast.methods.sequences import measure_faces
 from facsfast.parallel import within_thread_limit
 from facsfast.video.progress import counted
@@ -30,7 +31,7 @@ def study(
     Returns what it writes to ``study.json`` in the folder `output`, beside ``study.html``.
     The parameters are as for `evaluate`.
     """
-    require_study_extra("sklearn", "cv2")
+    require_extra("study", "this", "sklearn", "cv2")
     from facsfast.comparisons import pose_solvers
     from facsfast.comparisons.classification import COMPARISONS
     from facsfast.comparisons.page import study_page

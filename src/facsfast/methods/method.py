@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
+from facsfast.extras import require_extra
 from facsfast.warp import REPORT_CROP, Crop
 
 if TYPE_CHECKING:
@@ -80,16 +80,9 @@ class Method:
     def check(self, manifest: Manifest) -> None:
         """Raises an error if the method cannot run here, or makes no sense for this manifest."""
         if self.representation not in UNLEARNT or self.classifier in COARTICULATION:
-            require_study_extra("sklearn")
+            require_extra("study", "this", "sklearn")
         if self.classifier in COARTICULATION and manifest.exclusive:
             raise ValueError(f"{self.classifier} needs action units, not a label column")
         stills = all(source.is_still for source in manifest.sources)
         if self.representation == "flow" and stills and (manifest.neutral < 0).all():
             raise ValueError("flow needs video, or a neutral column")
-
-
-def require_study_extra(*modules: str) -> None:
-    if not all(map(find_spec, modules)):
-        raise ImportError(
-            "this needs facsfast's 'study' extra: run pip install \".[study]\" in its source folder"
-        )

@@ -62,8 +62,7 @@ class Page(Writer):
 
     def add(self, run: Coded) -> None:
         seen = {number: self._pending.pop(number) for number in set(run.frames.tolist())}
-        for face_id in set(run.face_ids[run.success].tolist()):
-            own = run.rows(run.success & (run.face_ids == face_id))
+        for face_id, own in run.by_face():
             shapes, tiles = zip(*(seen[number] for number in own.frames.tolist()), strict=True)
             boxes, camera = np.empty((len(shapes), 8, 2)), self.task.settings.camera_matrix
             for shape in set(shapes):
